@@ -1,0 +1,7 @@
+"""Linear regression from the file to the decision."""
+
+from fitline.api import compare, fit
+from fitline.errors import FitlineError
+from fitline.result import Fit
+
+__all__ = ["Fit", "FitlineError", "compare", "fit"]

@@ -1,0 +1,1 @@
+"""What follows from an estimate: tests, predictions and the like. Nothing here formats."""

@@ -1,0 +1,131 @@
+"""Analysis of variance. Dropping terms removes a subspace of Z; its share of theta is their SS."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.inference import joint_test
+from fitline.analysis.tables import table_of_rows
+from fitline.design.model import term_name
+from fitline.errors import ModelError
+from fitline.estimate.estimate import Estimate
+from fitline.numerics import Array
+from fitline.numerics.distributions import check_probability, f_critical
+
+_NUMBERS = ("sum_sq", "mean_sq", "f", "p_value", "f_critical")
+
+
+def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
+    check_probability(level)
+    if kind not in (None, 1, 2, 3):
+        raise ModelError(f"The ANOVA type must be 1, 2 or 3; got {kind!r}.")
+    rss, df_residual = estimate.solution.rss, estimate.df_residual
+    if kind is None:
+        rows = [_tested(estimate, "Regression", estimate.explained, estimate.df_regression, level)]
+    else:
+        rows = [
+            _tested(
+                estimate,
+                name,
+                float(np.sum((estimate.solution.theta @ space) ** 2)),
+                space.shape[1],
+                level,
+            )
+            for name, space in _subspaces(estimate, kind)
+        ]
+    untested = (math.nan,) * 3
+    rows.append(("Residual", df_residual, rss, _per(rss, df_residual), *untested))
+    if kind is None:
+        df_total = df_residual + estimate.df_regression
+        rows.append(("Total", df_total, estimate.explained + rss, math.nan, *untested))
+    return table_of_rows({"source": str, "df": int} | dict.fromkeys(_NUMBERS, float), rows)
+
+
+def _tested(
+    estimate: Estimate, name: str, sum_sq: float, df: int, level: float
+) -> tuple[object, ...]:
+    f, p_value = joint_test(estimate, sum_sq, df)
+    critical = math.nan if math.isnan(f) else f_critical(level, df, estimate.df_tests)
+    return name, df, sum_sq, _per(sum_sq, df), f, p_value, critical
+
+
+def _per(sum_sq: float, df: float) -> float:
+    return sum_sq / df if df else math.nan
+
+
+def _subspaces(estimate: Estimate, kind: int) -> Iterator[tuple[str, Array]]:
+    """For each term, orthonormal columns that span what it adds."""
+    coding, kept = estimate.design.layout.coding, estimate.solution.kept
+    terms = coding.model.terms
+    owner = np.repeat([p.term for p in coding.pieces], [p.width for p in coding.pieces])
+    factors, axes = [frozenset(term) for term in terms], np.eye(estimate.rank)
+    for index, term in enumerate(terms):
+        own = owner == index
+        if not term:
+            continue
+        if kind == 1 and estimate.design.layout.order is None:
+            space = axes[:, own[kept]]  # Z was built in this very order
+        elif kind == 3:
+            space = _hypothesis(estimate, own, _averaging(estimate, index))
+        else:
+            above = [
+                j
+                for j, other in enumerate(factors)
+                if (j > index if kind == 1 else other > factors[index])
+            ]
+            gone = np.isin(owner, above)
+            without = _hypothesis(estimate, gone)
+            both = _hypothesis(estimate, gone | own)
+            added = both - without @ (without.T @ both)
+            space = np.linalg.svd(added, full_matrices=False)[0][
+                :, : both.shape[1] - without.shape[1]
+            ]
+        yield term_name(term), space
+
+
+def _hypothesis(estimate: Estimate, dropped: Array, rows: Array | None = None) -> Array:
+    """The subspace of "these raw coefficients are zero", or of `rows` @ coefficients = 0."""
+    solution, shift = estimate.solution, estimate.design.shift
+    if rows is None and solution.kept.all():
+        # Leave out what centring mixes in from columns that go too: it would only cancel.
+        functionals = solution.basis.copy()
+        entries = shift.entries.rounded()[:, : len(dropped)]
+        mixed = dropped[shift.rows] & entries[:, ~dropped].any(axis=1)
+        if (entries[mixed][:, dropped] == 0).all():
+            functionals[shift.rows[mixed]] = solution.factor[shift.rows[mixed]]
+        else:
+            functionals[shift.rows[mixed]] += entries[mixed][:, ~dropped] @ solution.basis[~dropped]
+        return np.linalg.qr(functionals[dropped].T)[0]
+    if rows is None:
+        rows = np.eye(len(dropped))[dropped]
+    if len(rows) and not solution.kept.all():  # only what the data identify can be tested
+        scaled = rows / estimate.raw_norms
+        scaled /= np.abs(scaled).max(axis=1, keepdims=True)
+        left, values, _ = np.linalg.svd(scaled @ estimate.dependencies)
+        rows = left[:, (values > 1e-11).sum() :].T @ scaled * estimate.raw_norms
+    return np.linalg.qr((rows @ solution.factor).T)[0]
+
+
+def _averaging(estimate: Estimate, term: int) -> Array:
+    """The term's coefficients as they would be with sum-to-zero coding of the other categories."""
+    coding = estimate.design.layout.coding
+    columns = coding.columns_of(term)
+    rows = np.zeros((len(columns), coding.width))
+    rows[range(len(columns)), columns] = 1
+    monomials = {piece.monomial for piece in coding.pieces if piece.term == term}
+    for piece in coding.pieces:
+        if piece.term == term or piece.monomial not in monomials:
+            continue
+        coded = [c for c, levels in piece.dummies.items() if levels.start]
+        # A dummy is its sum-to-zero form plus 1/levels, which falls to the lower terms.
+        for averaged in (s for k in range(len(coded)) for s in combinations(coded, k + 1)):
+            share = 1 / math.prod(len(coding.levels[c]) for c in averaged)
+            for cell in piece.cells():
+                rest = {c: level for c, level in cell.items() if c not in averaged}
+                for column, weight in (coding.express(piece.monomial, rest) or {}).items():
+                    if columns[0] <= column <= columns[-1]:
+                        rows[column - columns[0], piece.column(cell)] += weight * share
+    return rows

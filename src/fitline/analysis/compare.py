@@ -1,0 +1,105 @@
+"""Models side by side."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.inference import joint_test, statistics
+from fitline.analysis.tables import table_of_rows
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.rows import FittedRows
+from fitline.numerics import Array
+
+_SHOWN = ("rss", "sigma", "r_squared", "adj_r_squared", "aic", "bic")
+
+
+class Candidate(NamedTuple):
+    estimate: Estimate
+    rows: FittedRows | None
+
+
+def compare(models: Sequence[Candidate]) -> pl.DataFrame:
+    """Each model is tested against the one before it, where one of the two holds the other."""
+    rows = []
+    for index, (estimate, _) in enumerate(models):
+        found = statistics(estimate)
+        test = _nested_test(models, *models[index - 1 : index + 1]) if index else (math.nan,) * 3
+        shown = [getattr(found, name) for name in _SHOWN]
+        rows.append((estimate.design.model.formula, found.n, found.df_residual, *shown, *test))
+    schema = {"model": str, "n": int, "df_residual": float} | dict.fromkeys(_SHOWN, float)
+    return table_of_rows(schema | {"df": int, "f": float, "p_value": float}, rows)
+
+
+def _nested_test(models: Sequence[Candidate], a: Candidate, b: Candidate) -> tuple[float, ...]:
+    small, large = sorted((a, b), key=lambda model: model.estimate.rank)
+    df = large.estimate.rank - small.estimate.rank
+    if not df or not _holds(large, small):
+        return (math.nan,) * 3
+    # As in R, the error variance comes from the largest model that holds the two.
+    widest = max(
+        (model.estimate for model in models if model is large or _holds(model, large)),
+        key=lambda estimate: estimate.rank,
+    )
+    gain = max(small.estimate.solution.rss - large.estimate.solution.rss, 0)
+    return df, *joint_test(widest, gain, df)
+
+
+def _holds(large: Candidate, small: Candidate) -> bool:
+    if not _same_rows(large.estimate, small.estimate):
+        return False
+    if large.rows and small.rows and large.rows.dataset.whole and small.rows.dataset.whole:
+        (outer, y), (inner, other_y) = _columns(large), _columns(small)
+        left = inner - inner @ outer.T @ outer
+        return np.array_equal(y, other_y) and bool(np.linalg.norm(left) < 1e-6)
+    return _holds_terms(large.estimate, small.estimate)
+
+
+def _same_rows(a: Estimate, b: Estimate) -> bool:
+    return (
+        (a.n, a.omitted, a.low[-1], a.high[-1]) == (b.n, b.omitted, b.low[-1], b.high[-1])
+        and a.sigma_known == b.sigma_known
+        and (not a.sigma_known or a.sigma == b.sigma)
+        and math.isclose(a.log_det, b.log_det, rel_tol=1e-10, abs_tol=1e-10)
+    )
+
+
+def _columns(model: Candidate) -> tuple[Array, Array]:
+    """Orthonormal rows that span a small fit's weighted columns, and its response."""
+    assert model.rows is not None
+    values = model.rows.dataset.sample.copy()
+    response = values.numbers[-1].copy()
+    z = model.estimate.orthonormal(model.estimate.design.matrix(values))
+    return np.linalg.qr((z if values.mass is None else z * np.sqrt(values.mass)).T)[0].T, response
+
+
+def _holds_terms(large: Estimate, small: Estimate) -> bool:
+    """Whether each of the small model's columns is, by its name, a sum of the large one's."""
+
+    def identities(estimate: Estimate) -> list[tuple[str, float, float]]:
+        names = [node.text() for node in estimate.design.model.variables]
+        return list(zip(names, estimate.low, estimate.high, strict=True))
+
+    if large.design.model.response != small.design.model.response:
+        return False
+    if large.constant is not None and small.constant is not None:
+        totals = [estimate.explained + estimate.solution.rss for estimate in (large, small)]
+        if not math.isclose(*totals, rel_tol=1e-9):
+            return False
+    outer, inner = large.design.layout.coding, small.design.layout.coding
+    own, known = identities(small), identities(large)
+    categories = [category.column for category in outer.model.categories]
+    try:
+        for piece in inner.pieces:
+            monomial = tuple(sorted((known.index(own[v]), k) for v, k in piece.monomial))
+            moved = {c: categories.index(inner.model.categories[c].column) for c in piece.dummies}
+            for cell in piece.cells():
+                levels = {moved[c]: inner.levels[c][level] for c, level in cell.items()}
+                there = {c: outer.levels[c].index(name) for c, name in levels.items()}
+                if outer.express(monomial, there) is None:
+                    return False
+    except ValueError:  # a variable, a category or a level that the large model lacks
+        return False
+    return True

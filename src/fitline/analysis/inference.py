@@ -1,0 +1,182 @@
+"""Coefficients, contrasts and the statistics of a whole fit."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.tables import table
+from fitline.errors import ModelError, listing, quote
+from fitline.estimate.estimate import Estimate
+from fitline.numerics import Array
+from fitline.numerics.distributions import f_p_value, t_critical, t_p_value
+from fitline.numerics.exact import Fixed
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """A value that is undefined for the fit is NaN. With a known sigma, `f` is χ²."""
+
+    n: int
+    df_residual: float
+    rss: float
+    sigma: float
+    r: float
+    r_squared: float
+    adj_r_squared: float
+    f: float
+    p_value: float
+    log_likelihood: float
+    aic: float
+    bic: float
+
+
+def std_error(estimate: Estimate) -> Array:
+    return estimate.to_user_units(estimate.std_errors(estimate.solution.factor))
+
+
+def covariance(estimate: Estimate) -> Array:
+    factor = estimate.to_user_units(estimate.noise(estimate.solution.factor) * estimate.sigma)
+    with np.errstate(over="ignore", invalid="ignore"):
+        cov: Array = factor @ factor.T
+    return cov
+
+
+def coefficients(estimate: Estimate, level: float) -> pl.DataFrame:
+    return _tests(estimate, estimate.design.names, estimate.coef, std_error(estimate), 0, level)
+
+
+def _tests(
+    estimate: Estimate,
+    terms: Sequence[str],
+    values: Array,
+    errors: Array,
+    null: float,
+    level: float,
+) -> pl.DataFrame:
+    half = t_critical(level, estimate.df_tests) * errors
+    statistic = (values - null) / np.where(
+        errors > (0 if estimate.testable else np.inf), errors, np.nan
+    )
+    return table(
+        {
+            "term": terms,
+            "estimate": values,
+            "std_error": errors,
+            "statistic": statistic,
+            "p_value": t_p_value(statistic, estimate.df_tests),
+            "lower": values - half,
+            "upper": values + half,
+        }
+    )
+
+
+def contrast(
+    estimate: Estimate, weights: Mapping[str, float], value: float, level: float
+) -> pl.DataFrame:
+    solution = estimate.solution
+    combination = np.ldexp(_combination(estimate, weights), -estimate.design.exponents)
+    used = combination.nonzero()[0]
+    result = math.fsum(combination[used] * solution.coef[used])
+    functional = combination @ solution.factor
+    if solution.kept.all():
+        result, functional = _through_centred_columns(estimate, combination, result, functional)
+    elif not solution.kept[used].all():
+        shares = (combination / estimate.raw_norms)[:, None] * estimate.dependencies
+        if (np.abs(shares.sum(axis=0)) > 1e-9 * np.abs(shares).sum(axis=0)).any():
+            result, functional = math.nan, functional * math.nan
+    parts = [
+        f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g}*'}{term}"
+        for term, weight in weights.items()
+    ]
+    name = " ".join(parts).removeprefix("+ ")
+    errors = estimate.std_errors(functional[None])
+    return _tests(estimate, [name], np.array([result]), errors, value, level)
+
+
+def _combination(estimate: Estimate, weights: Mapping[str, float]) -> Array:
+    names = estimate.design.names
+    combination = np.zeros(len(names))
+    if not isinstance(weights, Mapping) or not weights:
+        raise ModelError(f"A contrast gives terms their weights, such as {{{names[-1]!r}: 1}}.")
+    for term, weight in weights.items():
+        plain = str(term).replace("**", "^").replace("`", "")
+        spellings = [term, plain, plain.removeprefix("I(").removesuffix(")")]
+        name = next((spelling for spelling in spellings if spelling in names), None)
+        if name is None:
+            raise ModelError(f"{quote(term)} is not a term. The terms are {listing(names, 30)}.")
+        if not (isinstance(weight, int | float | np.number) and math.isfinite(weight)):
+            raise ModelError(f"The weight of {quote(term)} must be a number; got {weight!r}.")
+        combination[names.index(name)] += weight
+    return combination
+
+
+def _through_centred_columns(
+    estimate: Estimate, combination: Array, result: float, functional: Array
+) -> tuple[float, Array]:
+    """Where raw coefficients cancel, as in Intercept + 1.7e9 x, undo the centring first."""
+    solution, shift, count = estimate.solution, estimate.design.shift, len(combination)
+    given, entries = Fixed.of(np.append(combination, 0)), shift.entries
+    mixed = given.whole[shift.rows] @ entries.whole[:, : count + 1]
+    moved = Fixed((given.whole << entries.bits) + mixed, given.bits + entries.bits).rounded()
+    working = moved[:count]
+    raw_size = np.abs(combination) @ np.abs(solution.factor).max(axis=1)
+    if 1e3 * (np.abs(working) @ np.abs(solution.basis).max(axis=1)) > raw_size:
+        return result, functional
+    functional = working @ solution.basis
+    centre = -moved[count] * estimate.design.scales[-1]
+    return centre + functional @ solution.theta, functional
+
+
+def joint_test(estimate: Estimate, sum_sq: float, df: int) -> tuple[float, float]:
+    """F, or χ² when sigma is known, and its p-value."""
+    if not (df and estimate.testable):
+        return math.nan, math.nan
+    statistic = (math.sqrt(sum_sq) / estimate.sigma) ** 2 / (1 if estimate.sigma_known else df)
+    return statistic, f_p_value(statistic, df, estimate.df_tests)
+
+
+def statistics(estimate: Estimate) -> Statistics:
+    n, df, rss = estimate.n, estimate.df_residual, estimate.solution.rss
+    r_squared = adjusted = math.nan
+    if not estimate.flat:
+        total = estimate.explained + rss
+        r_squared = estimate.explained / total
+        if df > 0:
+            adjusted = 1 - rss / total * (df + estimate.df_regression) / df
+    f, p_value = joint_test(estimate, estimate.explained, estimate.df_regression)
+    likelihood = _log_likelihood(estimate)
+    parameters = estimate.rank + (not estimate.sigma_known)  # R counts the variance too
+    return Statistics(
+        n=n,
+        df_residual=df,
+        rss=rss,
+        sigma=estimate.sigma,
+        r=math.copysign(math.sqrt(r_squared), slope(estimate) or 1),
+        r_squared=r_squared,
+        adj_r_squared=adjusted,
+        f=f,
+        p_value=p_value,
+        log_likelihood=likelihood,
+        aic=2 * parameters - 2 * likelihood,
+        bic=math.log(n) * parameters - 2 * likelihood,
+    )
+
+
+def slope(estimate: Estimate) -> float | None:
+    """The coefficient of the one numeric term, if the model is a line."""
+    pieces = [p for p in estimate.design.layout.coding.pieces if p.monomial or p.dummies]
+    if len(pieces) != 1 or pieces[0].dummies or not estimate.solution.kept.all():
+        return None
+    return float(estimate.coef[pieces[0].start])
+
+
+def _log_likelihood(estimate: Estimate) -> float:
+    if not estimate.testable:
+        return math.nan
+    n, rss = estimate.n, estimate.solution.rss
+    sd = estimate.sigma if estimate.sigma_known else math.sqrt(rss / n)
+    misfit = (math.sqrt(rss) / sd) ** 2
+    return (estimate.log_det - n * math.log(2 * math.pi) - misfit) / 2 - n * math.log(sd)

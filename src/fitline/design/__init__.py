@@ -1,0 +1,1 @@
+"""From a formula and blocks of columns to blocks of the design matrix."""

@@ -1,0 +1,139 @@
+"""Which columns each term brings, given the categories' levels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from math import prod
+
+from fitline.design.expressions import as_powers
+from fitline.design.model import MOST_COLUMNS, Category, Model, Term
+from fitline.design.syntax import Node
+from fitline.errors import ModelError
+
+Monomial = tuple[tuple[int, int], ...]  # (variable, power), sorted
+Cell = dict[int, int]  # a level for each of some categories; level 0 is the reference
+Levels = tuple[tuple[str, ...], ...]
+
+_MOST_CATEGORIES_IN_A_TERM = 8
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A run of columns: one monomial times the dummies of some categories."""
+
+    term: int
+    monomial: Monomial
+    dummies: dict[int, range]  # each category's levels that get a column
+    start: int
+
+    @cached_property
+    def width(self) -> int:
+        return prod(map(len, self.dummies.values()))
+
+    def cells(self) -> Iterator[Cell]:
+        """One for each column. The first category varies fastest, as in R."""
+        for levels in product(*reversed(self.dummies.values())):
+            yield dict(zip(self.dummies, reversed(levels), strict=True))
+
+    def column(self, cell: Cell) -> int:
+        offset = 0
+        for category, levels in reversed(self.dummies.items()):
+            offset = offset * len(levels) + cell[category] - levels.start
+        return self.start + offset
+
+
+class Coding:
+    """Treatment coding, with every level kept only where nothing else spans the reference."""
+
+    def __init__(self, model: Model, levels: Levels) -> None:
+        self.model, self.levels = model, levels
+        self.pieces: list[Piece] = []
+        self.width = 0
+        self._by_monomial: dict[Monomial, list[Piece]] = {}
+        variables = {node: index for index, node in enumerate(model.variables[:-1])}
+        spanned: set[tuple[frozenset[Node], frozenset[int]]] = set()
+        for index, term in enumerate(model.terms):
+            powers: Counter[int] = Counter()
+            for factor in term:
+                for base, exponent in as_powers(factor) if isinstance(factor, Node) else ():
+                    powers[variables[base]] += exponent
+            for dummies in self._dummies(term, spanned):
+                self._append(Piece(index, tuple(sorted(powers.items())), dummies, self.width))
+
+    def _append(self, piece: Piece) -> None:
+        self._by_monomial.setdefault(piece.monomial, []).append(piece)
+        self.pieces += [piece] if piece.width else []
+        self.width += piece.width
+        if self.width > MOST_COLUMNS:
+            raise ModelError(
+                f"The model has more than {MOST_COLUMNS:,} columns. "
+                "Drop an interaction, or merge some of the categories' levels."
+            )
+
+    def _dummies(
+        self, term: Term, spanned: set[tuple[frozenset[Node], frozenset[int]]]
+    ) -> list[dict[int, range]]:
+        """A term spans each subset of its categories; take the subsets that are new."""
+        numeric = frozenset(factor for factor in term if isinstance(factor, Node))
+        own = [self.model.categories.index(f) for f in term if isinstance(f, Category)]
+        if len(own) > _MOST_CATEGORIES_IN_A_TERM:
+            raise ModelError(f"A term can cross at most {_MOST_CATEGORIES_IN_A_TERM} categories.")
+        parts: list[Cell] = []  # each category's first level with a column
+        for size in range(len(own) + 1):
+            for subset in combinations(own, size):
+                if (numeric, frozenset(subset)) not in spanned:
+                    spanned.add((numeric, frozenset(subset)))
+                    parts.append(dict.fromkeys(subset, 1))
+        while _merge_one(parts):
+            pass
+        return [{c: range(first, len(self.levels[c])) for c, first in p.items()} for p in parts]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._name(piece, cell) for piece in self.pieces for cell in piece.cells())
+
+    def _name(self, piece: Piece, cell: Cell) -> str:
+        parts = []
+        for factor in self.model.terms[piece.term]:
+            if isinstance(factor, Node):
+                parts.append(factor.text())
+            elif (category := self.model.categories.index(factor)) in cell:
+                parts.append(f"{factor.column}[{self.levels[category][cell[category]]}]")
+        return ":".join(parts) or "Intercept"
+
+    def columns_of(self, term: int) -> list[int]:
+        pieces = [piece for piece in self.pieces if piece.term == term]
+        return [j for piece in pieces for j in range(piece.start, piece.start + piece.width)]
+
+    def express(self, monomial: Monomial, cell: Cell) -> dict[int, int] | None:
+        """A monomial times a cell's indicator as a combination of the columns, if it is one."""
+        for piece in self._by_monomial.get(monomial, ()):
+            others = {c: levels for c, levels in piece.dummies.items() if c not in cell}
+            inside = all(level in piece.dummies.get(c, ()) for c, level in cell.items())
+            if inside and all(levels.start == 0 for levels in others.values()):
+                rests = (dict(zip(others, rest, strict=True)) for rest in product(*others.values()))
+                return {piece.column(cell | rest): 1 for rest in rests}
+        for category in (c for c, level in cell.items() if level == 0):
+            # The reference level is all the rows less the other levels.
+            total = self.express(monomial, {c: v for c, v in cell.items() if c != category})
+            for level in range(1, len(self.levels[category])):
+                part = self.express(monomial, cell | {category: level})
+                if total is None or part is None:
+                    total = None
+                    break
+                total.update({j: total.get(j, 0) - weight for j, weight in part.items()})
+            if total is not None:
+                return total
+        return None
+
+
+def _merge_one(parts: list[Cell]) -> bool:
+    """Join a part to one with a further category, whose reference level then gets a column."""
+    for short, long in combinations(parts, 2):
+        if len(long) == len(short) + 1 and short.items() <= long.items():
+            long[(long.keys() - short.keys()).pop()] = 0
+            parts.remove(short)
+            return True
+    return False

@@ -1,0 +1,86 @@
+"""A source as a model sees it: passes over the usable rows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from fitline.design.expressions import LEARNED
+from fitline.design.syntax import Node, column
+from fitline.design.values import Reading, Values
+from fitline.errors import DataError
+from fitline.sources.source import Source
+from fitline.sources.threads import scratch
+
+T = TypeVar("T")
+
+_BLOCK_CELLS = 600_000
+_FEWEST_ROWS, _MOST_ROWS = 2048, 131_072
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: Source
+    reading: Reading
+    sample: Values
+    whole: bool  # the sample is every row, so the source is never read again
+
+    @classmethod
+    def open(cls, source: Source, reading: Reading) -> "Dataset":
+        for node in [part for tree in reading.nodes if tree.args for part in tree.walk()]:
+            if node.op == "call" and node.value in LEARNED and node not in reading.constants:
+                learned = {node: _learn(source, reading, node)}
+                reading = replace(reading, constants={**reading.constants, **learned})
+        block, whole = source.sample(reading.request)
+        return cls(source, reading, reading.load(block), whole)
+
+    def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T], width: int) -> T:
+        """One pass, in blocks that stay in cache when each row becomes `width` numbers.
+
+        A summary must not keep a view of the values: their buffer is used again.
+        """
+        if self.whole:
+            return summarise(self.sample.copy())
+        reading = self.reading
+        rows = min(max(_BLOCK_CELLS // width, _FEWEST_ROWS), _MOST_ROWS)
+        request = reading.request._replace(rows=rows)
+        return self.source.fold(
+            request, lambda block: summarise(reading.load(block, scratch)), merge
+        )
+
+
+class _Spread(NamedTuple):
+    n: float
+    mean: float
+    root_squares: float
+
+    def merge(self, other: "_Spread") -> "_Spread":
+        if not (self.n and other.n):
+            return self if self.n else other
+        n, gap = self.n + other.n, other.mean - self.mean
+        between = gap * math.sqrt(self.n * other.n / n)
+        root = math.hypot(self.root_squares, other.root_squares, between)
+        return _Spread(n, self.mean + gap * other.n / n, root)
+
+
+def _learn(source: Source, reading: Reading, node: Node) -> tuple[float, float]:
+    """The mean, and for scale() the SD, over the rows that the fit will use."""
+
+    def summarise(values: Values) -> _Spread:
+        if not len(values):
+            return _Spread(0, 0, 0)
+        mean = values.total(values.numbers[-1]) / values.total()
+        squares = values.total(np.square(values.numbers[-1] - mean))
+        return _Spread(values.total(), mean, math.sqrt(squares))
+
+    inputs = (*map(column, reading.request.numbers), node.args[0])
+    ready = reading.weights and node not in reading.weights.walk()
+    inner = replace(reading, variables=inputs, weights=reading.weights if ready else None)
+    n, mean, root = Dataset.open(source, inner).fold(summarise, _Spread.merge, len(inputs))
+    if node.value == "center" or not n:
+        return mean, 1.0
+    if not root:
+        raise DataError(f"{node.text()} divides by an SD of zero: the column is constant. Drop it.")
+    return mean, root / math.sqrt(n - 1)

@@ -1,0 +1,156 @@
+"""The recipe that turns values into working columns. It stays with the fit."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from fitline.design.coding import Levels, Piece
+from fitline.design.layout import Layout, layout_of
+from fitline.design.model import Model
+from fitline.design.values import Values
+from fitline.errors import DataError, listing, quote
+from fitline.numerics import Array
+from fitline.numerics.exact import Shift
+from fitline.numerics.extended import Pair, multiply, two_sum
+from fitline.numerics.moments import Indicators, Matrix
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each variable enters as (value − centre) / scale, where the scale is a power of two."""
+
+    model: Model
+    levels: Levels  # each category's, the reference first
+    centres: Array
+    scales: Array
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.model, self.levels)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.layout.coding.names
+
+    @cached_property
+    def shift(self) -> Shift:
+        return self.layout.shift(self._offsets[1:, 0])
+
+    @cached_property
+    def exponents(self) -> Array:
+        """The power of two that each of the model's columns was divided by."""
+        if not self.rescaled:
+            return np.zeros(len(self.names), dtype=int)
+        layout = self.layout
+        exponents: Array = ((np.frexp(self.scales)[1] - 1)[layout.factors] * layout.powers).sum(1)
+        return exponents[: len(self.names)]
+
+    def matrix(self, values: Values) -> Matrix:
+        """The working columns, made in the values' own buffer."""
+        dense, products = values.numbers, self.layout.products
+        variables = dense[1:]
+        if self.rescaled:
+            variables /= self.scales[:, None]
+        raw = {v: variables[v].copy() for recipe in products for v, _, on in recipe if not on}
+        variables -= self._offsets[1:]
+        for variable, remainder in values.remainders.items():
+            variables[variable] += remainder / self.scales[variable]
+        if products:
+            dense = np.empty((self.layout.dense_rows, len(values)))
+            dense[: len(values.numbers)] = values.numbers
+            for row, recipe in zip(dense[-len(products) :], products, strict=True):
+                parts = [variables[v] if on else raw[v] for v, k, on in recipe for _ in range(k)]
+                row[:] = reduce(np.multiply, parts)
+        return Matrix(dense, self._indicators(values))
+
+    def precise_matrix(self, values: Values) -> Pair:
+        """The same, written out in full, with what rounding takes from each entry."""
+        scales = np.concatenate([[1], self.scales])[:, None] if self.rescaled else 1
+        raw = Pair(values.numbers / scales, np.zeros(values.numbers.shape))
+        for variable, remainder in values.remainders.items():
+            raw.low[variable + 1] = remainder / self.scales[variable]
+        high, low = two_sum(raw.high, -self._offsets)
+        centred = two_sum(high, low + raw.low) if values.remainders else Pair(high, low)
+        products = []
+        for recipe in self.layout.products:
+            chosen = [(centred if on else raw, v + 1) for v, k, on in recipe for _ in range(k)]
+            products.append(reduce(multiply, [Pair(p.high[v], p.low[v]) for p, v in chosen]))
+        if products:
+            centred = Pair(*map(np.vstack, zip(centred, *products, strict=True)))
+        if indicators := self._indicators(values):
+            return Pair(*(Matrix(part, indicators).full() for part in centred))
+        return centred
+
+    def in_slots(self, coefficients: Array) -> Array:
+        """Rows of coefficients of the first columns, rearranged for `Matrix.combine`."""
+        placed = np.zeros((self.layout.slot_count, len(coefficients)))
+        np.add.at(placed, self.layout.slots[: coefficients.shape[1]], coefficients.T)
+        return placed.T
+
+    def sizes(self, squares: Array, is_exact: list[bool]) -> Array:
+        """What each column's rounding errors are relative to, from each slot's sum of squares.
+
+        Centring shrinks a variable but not the rounding that it came with. Integers have none.
+        """
+        norms, offsets = np.sqrt(squares).tolist(), self._offsets[1:, 0].tolist()
+        ratios = [
+            1.0 if exact or not norm else math.hypot(1, offset * norms[0] / norm)
+            for norm, offset, exact in zip(norms[1:], offsets, is_exact, strict=False)
+        ]
+        columns = zip(self.layout.slots.tolist(), self.layout.centred_in, strict=True)
+        return np.array(
+            [norms[slot] * max([1.0, *(ratios[v] for v in of)]) for slot, of in columns]
+        )
+
+    @cached_property
+    def _offsets(self) -> Array:
+        offsets: Array = np.zeros((len(self.centres) + 1, 1))  # for each row of the values
+        offsets[1:, 0] = self.centres / self.scales
+        return offsets
+
+    @cached_property
+    def rescaled(self) -> bool:
+        return set(self.scales.tolist()) != {1}
+
+    def _indicators(self, values: Values) -> tuple[Indicators, ...]:
+        if not self.levels:
+            return ()
+        codes = [self._codes(category, values) for category in range(len(self.levels))]
+        return tuple(
+            Indicators(piece.width, _columns_filled(piece, codes), carrier)
+            for piece, carrier in zip(self.layout.coding.pieces, self.layout.carriers, strict=True)
+            if piece.dummies
+        )
+
+    @cached_property
+    def _level_index(self) -> list[dict[str, int]]:
+        return [{level: code for code, level in enumerate(levels)} for levels in self.levels]
+
+    def _codes(self, category: int, values: Values) -> Array:
+        local, known = values.labels[category], self._level_index[category]
+        lookup = np.array([known.get(level, -1) for level in local.levels], dtype=np.intp)
+        codes: Array = lookup.take(local.codes)
+        if lookup.min(initial=0) < 0 and codes.min(initial=0) < 0:
+            position = int(codes.argmin())
+            name, level = (
+                self.model.categories[category].column,
+                local.levels[local.codes[position]],
+            )
+            raise DataError(
+                f"{values.place(position)}, column {quote(name)}: "
+                f"the level {quote(level)} was not in the fitted data.\n"
+                f"The known levels are {listing(map(quote, known))}."
+            )
+        return codes
+
+
+def _columns_filled(piece: Piece, codes: list[Array]) -> Array:
+    filled, stride = np.zeros(len(codes[0]), dtype=np.intp), 1
+    for category, levels in piece.dummies.items():
+        offsets = (np.arange(levels.stop) - levels.start) * stride
+        offsets[: levels.start] = piece.width
+        filled += offsets.take(codes[category])
+        stride *= len(levels)
+    return np.minimum(filled, piece.width, out=filled)

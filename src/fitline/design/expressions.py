@@ -1,0 +1,84 @@
+"""Arithmetic on columns, in a closed vocabulary."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fitline.design.syntax import Node, column
+from fitline.errors import ModelError, listing, quote
+from fitline.numerics import Array
+
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "I": lambda values: values,
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "sin": np.sin,
+    "cos": np.cos,
+}
+# These need the whole column first: each becomes (x − offset) / divisor.
+LEARNED = ("center", "scale")
+_OPERATORS = {"+": np.add, "*": np.multiply, "/": np.divide, "^": np.power}
+
+Constants = Mapping[Node, tuple[float, float]]
+
+
+def bind(node: Node, resolve: Callable[[str], str]) -> Node:
+    """Check that a tree is arithmetic, and give its columns the table's spelling."""
+    if node.op == "column":
+        return column(resolve(node.value))
+    if node.op == "call":
+        if node.value not in FUNCTIONS and node.value not in LEARNED:
+            raise ModelError(
+                f"{quote(node.value)} is not a function that can be used here. The functions are "
+                f"{listing([*FUNCTIONS, *LEARNED])} and, as a whole term, C and poly."
+            )
+        if len(node.args) != 1:
+            raise ModelError(f"{quote(node.text())}: {node.value} takes one argument.")
+    elif node.op not in _OPERATORS and node.op not in ("neg", "number"):
+        raise ModelError(
+            f"{quote(node.text())} is not arithmetic. Put a column's name in `backticks`."
+        )
+    return node._replace(args=tuple(bind(arg, resolve) for arg in node.args))
+
+
+def evaluate(node: Node, columns: Mapping[str, Array], constants: Constants) -> Any:
+    """In float64, whatever the columns' types. Values out of a domain come back not finite."""
+    if node.op == "column":
+        return np.asarray(columns[node.value], dtype=float)
+    if node.op == "number":
+        return np.float64(node.value)
+    args = [evaluate(arg, columns, constants) for arg in node.args]
+    with np.errstate(all="ignore"):
+        if node.op == "neg":
+            return -args[0]
+        if node.op != "call":
+            return reduce(_OPERATORS[node.op], args)
+        if node.value in LEARNED:
+            offset, divisor = constants[node]
+            return (args[0] - offset) / divisor
+        return FUNCTIONS[node.value](args[0])
+
+
+def whole_number(node: Node) -> int | None:
+    """The value of a positive whole number written out."""
+    if node.op != "number" or not float(node.value).is_integer() or float(node.value) < 1:
+        return None
+    return int(float(node.value))
+
+
+def as_powers(node: Node) -> list[tuple[Node, int]]:
+    """A product of whole powers, taken apart so that each base can be centred first."""
+    if node.op == "call" and node.value == "I":
+        return as_powers(node.args[0])
+    if node.op == "^" and (exponent := whole_number(node.args[1])):
+        return [(base, inner * exponent) for base, inner in as_powers(node.args[0])]
+    if node.op == "*" and all(arg.columns() for arg in node.args):
+        return as_powers(node.args[0]) + as_powers(node.args[1])
+    return [(node, 1)]

@@ -1,0 +1,106 @@
+"""Choosing a design's levels, centres and scales."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from fitline.design.coding import Levels
+from fitline.design.dataset import Dataset
+from fitline.design.design import Design
+from fitline.design.layout import Layout, layout_of
+from fitline.design.model import Category, Model
+from fitline.errors import DataError, ModelError, listing, quote
+from fitline.numerics import Array
+
+MOST_LEVELS = 2_000
+
+# Powers of two: a column within the first of 1 is left unscaled; beyond the second, its squares
+# come too near the limits of float64.
+_UNSCALED, _SAFE = 40, 200
+
+
+def plan(
+    model: Model,
+    dataset: Dataset,
+    seen: Sequence[frozenset[str]],
+    low: Array,
+    high: Array,
+    median: bool = False,
+) -> Design:
+    """A design for these levels and ranges, centred on the dataset's sample."""
+    levels = order_levels(model, dataset, seen)
+    layout, sample = layout_of(model, levels), dataset.sample
+    variables, mass = sample.numbers[1:], sample.mass
+    if not len(sample):
+        centres = low / 2 + high / 2
+    elif median:
+        centres = np.median(variables, axis=1)
+    else:
+        means = (
+            variables.sum(axis=1) / len(sample) if mass is None else variables @ (mass / mass.sum())
+        )
+        centres = np.minimum(np.maximum(means, low), high)  # a constant is exact
+    centres = centres * layout.centred
+    exponents = _exponents(layout, centres, low, high)
+    scales = [
+        2.0 ** min(e, 1023) if abs(e) * layout.degree > _UNSCALED else 1.0
+        for e in exponents.tolist()
+    ]
+    return Design(model, levels, centres, np.array(scales))
+
+
+def suits(design: Design, seen: Sequence[frozenset[str]], low: Array, high: Array) -> bool:
+    """Whether a design planned on a sample serves for all the rows."""
+    if any(levels != set(planned) for levels, planned in zip(seen, design.levels, strict=True)):
+        return False
+    scaled = (values / design.scales for values in (design.centres, low, high))
+    return bool(np.abs(_exponents(design.layout, *scaled)).max() * design.layout.degree <= _SAFE)
+
+
+def _exponents(layout: Layout, centres: Array, low: Array, high: Array) -> Array:
+    """The power of two of each variable's largest magnitude in any column."""
+    centres = centres * layout.always_centred
+    exponents: Array = np.frexp(np.maximum(high - centres, centres - low))[1]
+    return exponents
+
+
+def order_levels(model: Model, dataset: Dataset, seen: Sequence[frozenset[str]]) -> Levels:
+    ordered = []
+    for category, levels in zip(model.categories, seen, strict=True):
+        declared = dataset.source.level_order(category.column)
+        names = [name for name in declared if name in levels] if declared else sort_labels(levels)
+        names.sort(key=lambda name: name != category.reference)
+        ordered.append(tuple(names))
+    return tuple(ordered)
+
+
+def sort_labels(labels: frozenset[str]) -> list[str]:
+    """By value where all are numbers."""
+    names = sorted(labels)
+    with suppress(ValueError):
+        names = sorted(names, key=float)
+    return names
+
+
+def check_level_count(category: Category, levels: frozenset[str], rows: float) -> None:
+    """Refuse an ID column. `rows` is infinite while more may come."""
+    if len(levels) > MOST_LEVELS:
+        problem = f"more than {MOST_LEVELS:,} different values"
+    elif rows > 2 and len(levels) > 0.9 * rows:
+        problem = f"{len(levels):,} different values in {rows:,.0f} rows"
+    else:
+        return
+    raise DataError(
+        f"Column {quote(category.column)} has {problem} ({listing(map(quote, sorted(levels)), 3)}),"
+        " so it cannot be a category.\n"
+        "If it is an ID, leave it out of the model; if it holds numbers, store them as numbers."
+    )
+
+
+def check_reference(category: Category, levels: frozenset[str]) -> None:
+    if category.reference is not None and category.reference not in levels:
+        raise ModelError(
+            f"{quote(category.reference)} is not a level of {quote(category.column)}. "
+            f"Choose ref from {listing(map(quote, sort_labels(levels)))}."
+        )

@@ -1,0 +1,95 @@
+"""From a formula or from column names to a model of one table."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from fitline.design.model import Expander, Model, check_degree
+from fitline.design.syntax import Node, check_backticks, column, parse_formula, power
+from fitline.errors import ModelError, listing, quote
+from fitline.sources.source import Source
+
+_ZERO = Node("number", (), "0")
+
+
+def from_formula(formula: str, source: Source, spare: Sequence[str] = ()) -> Model:
+    """`spare` names columns, such as the weights, that "." must not take."""
+    check_backticks(formula, source.columns)
+    response, right, names, has_dot = _parsed(formula)
+    spellings = {name: source.resolve(name) for name in names}
+    others = _others(source, spare) if has_dot else ()
+    spellings |= {name: source.resolve(name) for name in others}
+    asked = (spellings[name] for name in (*_bare_columns(right), *others))
+    return _expanded(response, right, tuple(spellings.items()), _labels(source, asked), others)
+
+
+def from_names(
+    y: str | None,
+    x: Sequence[str] | None,
+    degree: int,
+    intercept: bool,
+    source: Source,
+    spare: Sequence[str] = (),
+) -> Model:
+    if isinstance(degree, bool) or not hasattr(degree, "__index__") or degree < 1:
+        raise ModelError(f"degree must be a whole number of 1 or more; got {degree!r}.")
+    if y is None:
+        candidates = _others(source, spare)
+        if x is not None or len(candidates) != 2:
+            raise ModelError(
+                'Say which column to explain: give a formula such as "y ~ x", or y and x.\n'
+                f"The columns are {listing(map(quote, source.columns), 30)}."
+            )
+        y = candidates[1]
+    y = source.resolve(y)
+    names = tuple(map(source.resolve, _others(source, [y, *spare]) if x is None else x))
+    return _listed(y, names, _labels(source, names), degree, bool(intercept))
+
+
+def _others(source: Source, spare: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in source.columns if name not in spare)
+
+
+def _labels(source: Source, names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name for name in names if source.kind(name) in ("label", "flag"))
+
+
+@lru_cache(maxsize=32)
+def _parsed(formula: str) -> tuple[Node, Node, tuple[str, ...], bool]:
+    response, right = parse_formula(formula)
+    levels = [n.args[0] for n in right.walk() if n.op == "keyword"]
+    names = Counter(response.columns() + right.columns())
+    names -= Counter(name for level in levels for name in level.columns())
+    return response, right, tuple(names), any(node.op == "dot" for node in right.walk())
+
+
+def _bare_columns(node: Node) -> list[str]:
+    """The columns that stand as factors, whose type decides how they are coded."""
+    if node.op == "column":
+        return [node.value]
+    return [] if node.op == "call" else [name for arg in node.args for name in _bare_columns(arg)]
+
+
+# The same model comes back as the same object, so that its layout is found again too.
+@lru_cache(maxsize=32)
+def _expanded(
+    response: Node,
+    right: Node,
+    spellings: tuple[tuple[str, str], ...],
+    labels: frozenset[str],
+    others: tuple[str, ...],
+) -> Model:
+    known = dict(spellings)
+    return Expander(lambda name: known.get(name, name), labels, others).model(response, right)
+
+
+@lru_cache(maxsize=32)
+def _listed(
+    y: str, x: tuple[str, ...], labels: frozenset[str], degree: int, intercept: bool
+) -> Model:
+    check_degree(degree)
+    parts = [
+        power(column(name), k) for name in x for k in range(1, 2 if name in labels else degree + 1)
+    ]
+    right = Node("+", tuple(parts if intercept else [_ZERO, *parts]))
+    return Expander(str, labels, ()).model(column(y), right)

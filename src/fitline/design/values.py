@@ -1,0 +1,187 @@
+"""One block's usable rows, with the model's variables computed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitline.design.expressions import Constants, evaluate
+from fitline.design.syntax import Node
+from fitline.errors import DataError, quote
+from fitline.numerics import Array
+from fitline.sources.block import Block, Labels, Request, as_array
+
+_TILE_CELLS = 40_000  # what the fastest caches hold
+
+
+@dataclass
+class Values:
+    block: Block
+    index: Array | None  # which of the block's rows these are; None for all
+    numbers: Array  # a row of ones, then a row for each variable
+    low: Array  # each variable's range
+    high: Array
+    remainders: dict[int, Array]  # by variable
+    labels: list[Labels]
+    weights: Array | None = None  # inverse variances
+    frequencies: Array | None = None
+    weightless: int = 0  # rows left out for a weight or frequency of zero
+    missing: int = 0  # rows left out for a missing value
+    incomplete: frozenset[str] = frozenset()  # the columns in which it was
+
+    def __len__(self) -> int:
+        return int(self.numbers.shape[1])
+
+    def pick(self, per_row: range | Array) -> Array:
+        """These rows' share of something that the whole block has."""
+        return as_array(per_row) if self.index is None else as_array(per_row)[self.index]
+
+    def spread(self, per_row: Array) -> Array:
+        """A value for each of the block's rows: NaN for those left out."""
+        if self.index is None:
+            return per_row
+        full = np.full((*per_row.shape[:-1], len(self.block)), np.nan)
+        full[..., self.index] = per_row
+        return full
+
+    def place(self, position: int) -> str:
+        return self.block.place(position if self.index is None else self.index[position])
+
+    @property
+    def mass(self) -> Array | None:
+        """How much each row counts in a sum of squares."""
+        if self.weights is None or self.frequencies is None:
+            return self.frequencies if self.weights is None else self.weights
+        mass: Array = self.weights * self.frequencies
+        return mass
+
+    def total(self, per_row: Array | None = None) -> float:
+        """A sum over the observations, of which a row may hold several; by default their count."""
+        if per_row is None:
+            return len(self) if self.frequencies is None else float(self.frequencies.sum())
+        return float(per_row.sum() if self.frequencies is None else per_row @ self.frequencies)
+
+    def copy(self) -> "Values":
+        return replace(self, numbers=self.numbers.copy())
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What to compute from each block."""
+
+    variables: tuple[Node, ...]
+    categories: tuple[str, ...]
+    constants: Constants = field(default_factory=dict)
+    weights: Node | None = None
+    frequencies: Node | None = None
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.variables + tuple(filter(None, (self.weights, self.frequencies)))
+
+    @cached_property
+    def request(self) -> Request:
+        names = dict.fromkeys(name for node in self.nodes for name in node.columns())
+        return Request(tuple(names), tuple(dict.fromkeys(self.categories)))
+
+    def load(self, block: Block, allocate: Callable[[tuple[int, int]], Array] = np.empty) -> Values:
+        """Copy a block into one buffer, which later steps may overwrite."""
+        numbers = allocate((len(self.nodes) + 1, len(block)))
+        numbers[0] = 1
+        remainders, copied = {}, 0
+        if block.grid is not None and all(
+            node.op == "column" for node in self.nodes[: block.grid.shape[1]]
+        ):
+            copied = block.grid.shape[1]
+            tile = max(256, _TILE_CELLS // copied)
+            for start in range(0, len(block), tile):
+                numbers[1 : copied + 1, start : start + tile] = block.grid[start : start + tile].T
+        for variable, node in enumerate(self.nodes[copied:], copied):
+            if node.op != "column":
+                numbers[variable + 1] = evaluate(node, block.numbers, self.constants)
+                continue
+            numbers[variable + 1] = block.numbers[node.value]
+            if node.value in block.remainders and variable < len(self.variables):
+                remainders[variable] = block.remainders[node.value]
+        labels = [block.labels[name] for name in self.categories]
+        values = Values(block, None, numbers, *_ranges(numbers), remainders, labels)
+        # A missing or infinite value shows in the ranges, so clean blocks need no other look.
+        if not _finite(values) or any(codes.min(initial=0) < 0 for codes, _ in labels):
+            values = self._complete_rows(values)
+        return values if len(self.nodes) == len(self.variables) else self._weighed(values)
+
+    def _weighed(self, values: Values) -> Values:
+        """Move the weights and frequencies out of the buffer, and drop the rows they zero."""
+        count, before = len(self.variables), len(values)
+        if (values.low[count:] <= 0).any():
+            _refuse(values, (values.numbers[count + 1 :] < 0).any(axis=0), "is negative")
+            values = _subset(values, np.flatnonzero(values.numbers[count + 1 :].all(axis=0)))
+        if self.weights:
+            values.weights = values.numbers[count + 1]
+        if self.frequencies:
+            values.frequencies = values.numbers[-1]
+            _refuse(values, values.frequencies != np.rint(values.frequencies), "is not whole")
+        values.numbers, values.weightless = values.numbers[: count + 1], before - len(values)
+        values.low, values.high = values.low[:count], values.high[:count]
+        return values
+
+    def _complete_rows(self, values: Values) -> Values:
+        block = values.block
+        gaps = {name: np.isnan(block.numbers[name]) for name in self.request.numbers}
+        gaps |= {name: block.labels[name].codes < 0 for name in self.request.labels}
+        gaps = {name: gap for name, gap in gaps.items() if gap.any()}
+        if gaps:
+            values = _subset(values, np.flatnonzero(~np.logical_or.reduce(list(gaps.values()))))
+            values.missing, values.incomplete = len(block) - len(values), frozenset(gaps)
+        if len(values) and not _finite(values):
+            raise self._not_finite(values)
+        return values
+
+    def _not_finite(self, values: Values) -> DataError:
+        position, variable = np.argwhere(~np.isfinite(values.numbers[1:].T))[0]
+        node, where = self.nodes[variable], values.place(position)
+        inputs = {n: values.pick(values.block.numbers[n])[position] for n in node.columns()}
+        for name, value in inputs.items():
+            if np.isinf(value):
+                return DataError(
+                    f"{where}, column {quote(name)}: the value is infinite.\n"
+                    "Correct it, or empty the cell to leave the row out."
+                )
+        given = ", ".join(f"{name} = {value:g}" for name, value in inputs.items())
+        return DataError(
+            f"{where}: {node.text()} has no finite value at {given}.\n"
+            "Leave the row out, or choose another transform."
+        )
+
+
+def _refuse(values: Values, wrong: Any, problem: str) -> None:
+    if wrong.any():
+        raise DataError(
+            f"{values.place(int(wrong.argmax()))}: the weight or frequency {problem}.\n"
+            "Weights are inverse variances and frequencies are counts; 0 leaves a row out."
+        )
+
+
+def _ranges(numbers: Array) -> tuple[Array, Array]:
+    return numbers[1:].min(axis=1, initial=np.inf), numbers[1:].max(axis=1, initial=-np.inf)
+
+
+def _finite(values: Values) -> bool:
+    return all(map(math.isfinite, values.low.tolist() + values.high.tolist()))
+
+
+def _subset(values: Values, chosen: Array) -> Values:
+    numbers = values.numbers.take(chosen, axis=1)
+    low, high = _ranges(numbers)
+    return replace(
+        values,
+        index=chosen if values.index is None else values.index[chosen],
+        numbers=numbers,
+        low=low,
+        high=high,
+        remainders={variable: rest[chosen] for variable, rest in values.remainders.items()},
+        labels=[Labels(codes[chosen], levels) for codes, levels in values.labels],
+    )

@@ -1,0 +1,1 @@
+"""Estimators: passes over blocks, and the one solver."""

@@ -1,0 +1,100 @@
+"""Least squares on a dataset: the exact solve for a small one, else passes until the test holds."""
+
+import operator
+from dataclasses import replace
+
+import numpy as np
+
+from fitline.design.dataset import Dataset
+from fitline.design.design import Design
+from fitline.design.values import Values
+from fitline.errors import DataError
+from fitline.estimate.whitening import Moments, Whitening, independent
+from fitline.numerics import Array
+from fitline.numerics.exact import Fixed, Shift, exact_gram
+from fitline.numerics.extended import Pair, accurate_product, multiply
+from fitline.numerics.solve import Problem, Replacement, Solution, solve, solve_exactly
+
+# Up to here the exact solve costs about a millisecond.
+EXACT_CELLS, _EXACT_COLUMNS = 4096, 16
+
+
+def least_squares(dataset: Dataset, design: Design, gram: Array, whitening: Whitening) -> Solution:
+    """`gram` is the fast pass's. The solution is in the response's own units."""
+    if not np.isfinite(gram).all():
+        raise DataError("The weights or the powers are too large to square. Change their units.")
+    layout = design.layout
+    count = layout.coding.width
+    is_exact = [
+        node.op == "column" and dataset.source.kind(node.value) == "integer"
+        for node in design.model.variables
+    ]
+    slots, shift = layout.slots, design.shift
+    problem = Problem(count, design.sizes(gram.diagonal(), is_exact), shift)
+    if layout.order is not None:
+        order = np.concatenate([layout.order, np.arange(count, len(slots))])
+        entries = shift.entries._replace(whole=shift.entries.whole[:, order])
+        shift = Shift(order.argsort()[shift.rows], entries)
+        slots, problem = slots[order], Problem(count, problem.sizes[order], shift)
+
+    small = len(slots) <= _EXACT_COLUMNS and len(slots) * len(dataset.sample) <= EXACT_CELLS
+    if small and dataset.whole and whitening is independent:
+        solution = solve_exactly(_exact_gram(design, dataset.sample, slots), problem)
+    else:
+        solution = solve(
+            gram.take(slots, 0).take(slots, 1),
+            problem,
+            lambda replacement: _measure(dataset, design, whitening, slots, replacement),
+        )
+    if layout.order is not None:
+        solution = _reordered(solution, order.argsort())
+    unit = float(design.scales[-1])
+    if unit == 1:
+        return solution
+    solution.sizes[count] *= unit
+    return replace(
+        solution,
+        theta=solution.theta * unit,
+        coef=solution.coef * unit,
+        rss=solution.rss * unit * unit,
+    )
+
+
+def _exact_gram(design: Design, values: Values, slots: Array) -> Fixed:
+    high, low = design.precise_matrix(values)
+    columns, mass = Pair(high.take(slots, 0), low.take(slots, 0)), values.mass
+    if mass is not None:
+        columns = multiply(columns, Pair(np.sqrt(mass), np.zeros(len(mass))))
+    return exact_gram(columns)
+
+
+def _measure(
+    dataset: Dataset, design: Design, whitening: Whitening, slots: Array, replacement: Replacement
+) -> Array:
+    """The extended pass: the moments again, with weak columns' residuals in front."""
+    count = len(replacement.columns)
+    recipes = np.zeros((design.layout.slot_count, count))
+    np.add.at(recipes, slots, replacement.recipes.T)
+    involved = np.flatnonzero(recipes.any(axis=1))
+
+    def summarise(values: Values) -> Moments:
+        if replacement.precise:
+            high, low = design.precise_matrix(values)
+            residuals = accurate_product(recipes[involved].T, Pair(high[involved], low[involved]))
+            matrix = design.matrix(values)
+        else:
+            matrix = design.matrix(values)
+            residuals = matrix.combine(recipes.T)
+        return whitening(matrix.after(residuals), values)
+
+    width = 8 * len(recipes) if replacement.precise else 2 * (design.layout.dense_rows + count)
+    gram: Array = dataset.fold(summarise, operator.add, width).gram
+    chosen = np.concatenate([np.arange(count), slots + count])
+    return gram.take(chosen, 0).take(chosen, 1)
+
+
+def _reordered(solution: Solution, back: Array) -> Solution:
+    rows = back[: len(solution.kept)]
+    by_column = ("kept", "basis", "coef", "factor", "aliases", "raw_aliases")
+    changes = {name: getattr(solution, name)[rows] for name in by_column}
+    return replace(solution, sizes=solution.sizes[back], **changes)

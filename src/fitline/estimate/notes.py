@@ -1,0 +1,57 @@
+"""What the user must be told about a fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fitline.errors import listing
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.rows import FittedRows
+from fitline.messages import Note, note
+
+
+def data_notes(rows: FittedRows) -> Iterator[Note]:
+    """How the rows were read, and which were left out."""
+    found = rows.survey
+    yield from rows.dataset.source.notes(rows.dataset.reading.request)
+    yield from dict.fromkeys(found.notes)
+    if found.missing:
+        yield note("missing", count=found.missing, columns=listing(sorted(found.incomplete)))
+    if found.weightless:
+        yield note("weightless", count=found.weightless)
+
+
+def notes_on(estimate: Estimate) -> Iterator[Note]:
+    design = estimate.design
+    yield from estimate.data_notes
+    for name, kind in estimate.kinds.items():
+        if kind == "date":
+            yield note("date", column=name)
+    for category, levels in zip(design.model.categories, design.levels, strict=True):
+        if len(levels) == 1:
+            yield note("one_level", column=category.column, level=levels[0])
+    yield from _dependencies(estimate)
+    if estimate.constant is None:
+        yield note("uncentred")
+    if estimate.sigma_known:
+        yield note("known_sigma", sigma=estimate.sigma)
+    if estimate.flat and estimate.n > 1:
+        yield note("flat", response=design.model.response.text())
+    elif estimate.df_residual == 0 and not estimate.sigma_known:
+        yield note("saturated")
+    elif estimate.solution.exact and not estimate.sigma_known:
+        yield note("exact")
+
+
+def _dependencies(estimate: Estimate) -> Iterator[Note]:
+    solution, names = estimate.solution, estimate.design.names
+    if solution.kept.all():
+        return
+    order = estimate.design.layout.order
+    order = np.arange(len(names)) if order is None else order
+    for term, alias in zip(order[~solution.kept[order]], estimate.dependencies.T, strict=True):
+        others = [names[j] for j in alias.nonzero()[0] if j != term]
+        if others:
+            yield note("dependent", term=names[term], others=listing(others, 8))
+        else:
+            yield note("empty_term", term=names[term])

@@ -1,0 +1,132 @@
+"""The fast pass: the moments, and all else that is needed from a block while it is in cache."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fitline.design.dataset import Dataset
+from fitline.design.design import Design
+from fitline.design.model import Model
+from fitline.design.planning import check_level_count, check_reference, plan, suits
+from fitline.design.values import Values
+from fitline.errors import DataError, listing, quote
+from fitline.estimate.whitening import Moments, Whitening
+from fitline.messages import Note
+from fitline.numerics import Array
+
+
+@dataclass(frozen=True)
+class Survey:
+    moments: Moments | None  # None where the design did not suit the rows
+    rows: int
+    n: float  # observations, counting frequencies
+    low: Array
+    high: Array
+    levels: tuple[frozenset[str], ...]
+    missing: int
+    weightless: int
+    incomplete: frozenset[str]
+    omitted: int  # a checksum of which rows were left out
+    notes: tuple[Note, ...]
+
+    @property
+    def gram(self) -> Array:
+        assert self.moments is not None
+        return self.moments.gram
+
+    def agrees_with(self, other: "Survey") -> bool:
+        """Whether two passes saw the same data, allowing for another order of addition."""
+        if other.moments is None or (self.n, self.omitted) != (other.n, other.omitted):
+            return False
+        norms = np.sqrt(self.gram.diagonal())
+        return bool((np.abs(self.gram - other.gram) <= 1e-13 * np.outer(norms, norms)).all())
+
+
+def settle(
+    model: Model, dataset: Dataset, whitening: Whitening, median: bool = False
+) -> tuple[Design, Survey]:
+    """Plan a design on the sample and measure it; plan again if the other rows differ."""
+    found = _describe(dataset.sample)
+    _check(model, dataset, found, final=dataset.whole)
+    design = None
+    if found.rows:
+        design = plan(model, dataset, found.levels, found.low, found.high, median)
+    if design is not None and dataset.whole:
+        values = dataset.sample.copy()
+        return design, replace(found, moments=whitening(design.matrix(values), values))
+    found = survey(model, dataset, design, whitening)
+    _check(model, dataset, found, final=True)
+    if design is None or not suits(design, found.levels, found.low, found.high):
+        design = plan(model, dataset, found.levels, found.low, found.high, median)
+        found = survey(model, dataset, design, whitening)
+    return design, found
+
+
+def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whitening) -> Survey:
+    known = [frozenset(levels) for levels in design.levels] if design else []
+
+    def summarise(values: Values) -> Survey:
+        found = _describe(values)
+        if design is None or not all(map(frozenset.issubset, found.levels, known)):
+            return found
+        with np.errstate(over="ignore", invalid="ignore"):  # the ranges will show it
+            return replace(found, moments=whitening(design.matrix(values), values))
+
+    def merge(a: Survey, b: Survey) -> Survey:
+        levels = tuple(map(frozenset.union, a.levels, b.levels))
+        for category, seen in zip(model.categories, levels, strict=True):
+            check_level_count(category, seen, math.inf)
+        with np.errstate(over="ignore", invalid="ignore"):
+            moments = None if a.moments is None or b.moments is None else a.moments + b.moments
+        return Survey(
+            moments,
+            a.rows + b.rows,
+            a.n + b.n,
+            np.minimum(a.low, b.low),
+            np.maximum(a.high, b.high),
+            levels,
+            a.missing + b.missing,
+            a.weightless + b.weightless,
+            a.incomplete | b.incomplete,
+            (a.omitted + b.omitted) % 2**64,
+            a.notes + b.notes,
+        )
+
+    return dataset.fold(summarise, merge, len(model.variables) + 1 + 4 * len(model.categories))
+
+
+def _describe(values: Values) -> Survey:
+    omitted = 0
+    if values.index is not None:
+        left_out = np.ones(len(values.block), dtype=bool)
+        left_out[values.index] = False
+        positions = (left_out.nonzero()[0] + values.block.positions.start + 1).astype(np.uint64)
+        omitted = int((positions**3 + positions).sum())
+    return Survey(
+        None,
+        len(values),
+        values.total(),
+        values.low,
+        values.high,
+        tuple(labels.present() for labels in values.labels),
+        values.missing,
+        values.weightless,
+        values.incomplete,
+        omitted,
+        values.block.notes,
+    )
+
+
+def _check(model: Model, dataset: Dataset, found: Survey, final: bool) -> None:
+    if final and not found.rows:
+        reason = "it has no rows"
+        if found.missing:
+            reason = f"every row lacks a value in {listing(map(quote, sorted(found.incomplete)))}"
+        if found.weightless:
+            reason = "every complete row has a weight of zero"
+        raise DataError(f"{dataset.source.name or 'The table'} has too few rows to fit: {reason}.")
+    for category, levels in zip(model.categories, found.levels, strict=True):
+        check_level_count(category, levels, found.n if final else math.inf)
+        if final:
+            check_reference(category, levels)

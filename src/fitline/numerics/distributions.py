@@ -1,0 +1,43 @@
+"""Tails and quantiles of t and F. Infinite degrees of freedom give z and χ²."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from fitline.errors import ModelError
+
+
+def check_probability(value: float, name: str = "level", example: float = 0.95) -> None:
+    if not (isinstance(value, int | float | np.number) and 0 < value < 1):
+        raise ModelError(f"{name} must lie between 0 and 1, such as {example}; got {value!r}.")
+
+
+def t_upper(tail: float, df: float) -> float:
+    """The value that t exceeds with probability `tail`."""
+    return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
+
+
+def t_critical(level: float, df: float) -> float:
+    """The multiplier of a two-sided interval."""
+    check_probability(level)
+    return t_upper((1 - level) / 2, df)
+
+
+def t_p_value(statistic: Any, df: Any) -> Any:
+    """Two-sided."""
+    return 2 * special.stdtr(df, -np.abs(statistic))
+
+
+def f_p_value(statistic: float, df: float, df_error: float) -> float:
+    if math.isinf(df_error):
+        return float(special.chdtrc(df, statistic))
+    return float(special.fdtrc(df, df_error, statistic))
+
+
+def f_critical(level: float, df: float, df_error: float) -> float:
+    check_probability(level)
+    if math.isinf(df_error):
+        return float(special.chdtri(df, 1 - level))
+    return float(special.fdtri(df, df_error, level))

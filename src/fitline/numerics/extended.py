@@ -1,0 +1,77 @@
+"""Arithmetic beyond float64, built from float64 operations that do not round."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.numerics import Array
+
+
+class Pair(NamedTuple):
+    """Numbers held as `high + low`, which is about 32 digits."""
+
+    high: Array
+    low: Array
+
+
+def two_sum(a: Array, b: Array | float) -> Pair:
+    """a + b and its rounding error (Knuth)."""
+    total = a + b
+    from_b = total - a
+    return Pair(total, (a - (total - from_b)) + (b - from_b))
+
+
+def two_product(a: Array, b: Array) -> Pair:
+    """a × b and its rounding error (Dekker)."""
+    (a1, a2), (b1, b2) = _halves(a), _halves(b)
+    product = a * b
+    return Pair(product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2)
+
+
+def _halves(a: Array) -> Pair:
+    stretched = a * (2.0**27 + 1)
+    high = stretched - (stretched - a)
+    return Pair(high, a - high)
+
+
+def multiply(a: Pair, b: Pair) -> Pair:
+    high, low = two_product(a.high, b.high)
+    return Pair(high, low + (a.high * b.low + a.low * b.high))
+
+
+def row_exponents(rows: Array) -> Array:
+    """For each row, a power of two above its largest magnitude, as a column."""
+    exponents: Array = np.frexp(np.abs(rows).max(axis=1, keepdims=True))[1]
+    return exponents
+
+
+def exact_bits(terms: int) -> int:
+    """How many bits two factors may have for a sum of so many products to be exact."""
+    return (52 - terms.bit_length()) // 2
+
+
+def accurate_product(left: Array, right: Pair) -> Array:
+    """`left @ right`, right to float64 even where 12 further digits cancel."""
+    bits = exact_bits(left.shape[1])
+    inner = np.ldexp(1.0, row_exponents(right.high))
+    left = left * inner.T
+    a1, a2, a3 = _three_slices(left, np.ldexp(1.0, row_exponents(left) - bits), bits)
+    b = right.high / inner
+    b1, b2, b3 = _three_slices(b, 2.0**-bits, bits)
+    b3 += right.low / inner
+    # The first three products are exact, and so is their sum wherever it is small.
+    product: Array = (a1 @ b1 + (a1 @ b2 + a2 @ b1)) + (a2 @ b2 + a3 @ b + (a1 + a2) @ b3)
+    return product
+
+
+def _three_slices(values: Array, step: Array | float, bits: int) -> tuple[Array, Array, Array]:
+    """Multiples of `step`, multiples of a step that is `bits` finer, and the rest."""
+    rounder = step * 1.5 * 2.0**52  # adding this rounds to a multiple of the step
+    first = values + rounder
+    first -= rounder
+    rest = values - first
+    rounder = rounder * 2.0**-bits
+    second = rest + rounder
+    second -= rounder
+    rest -= second
+    return first, second, rest

@@ -1,0 +1,100 @@
+"""One block of the design matrix, and its cross-products."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.numerics import Array
+
+# Below this many rows of a block, BLAS's general product beats its symmetric one.
+_NARROW = 8
+
+
+class Indicators(NamedTuple):
+    """Columns of which each observation fills at most one, as a category's dummies do."""
+
+    width: int
+    codes: Array  # the column that each observation fills, or `width` for none
+    carrier: int  # the dense row that holds the value
+
+    def sums(self, values: Array) -> Array:
+        return np.bincount(self.codes, values, self.width + 1)[:-1]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A block of columns, held transposed: `dense` ones, then each set of `indicators`."""
+
+    dense: Array
+    indicators: tuple[Indicators, ...] = ()
+
+    @property
+    def width(self) -> int:
+        return len(self.dense) + sum(group.width for group in self.indicators)
+
+    def gram(self) -> Array:
+        """The cross-products of all the columns."""
+        corner = dense_gram(self.dense)
+        if not self.indicators:
+            return corner
+        gram = np.zeros((self.width, self.width))
+        gram[: len(corner), : len(corner)] = corner
+        placed = self._placed()
+        for position, (span, group) in enumerate(placed):
+            values = self.dense[group.carrier]
+            for row, other in enumerate(self.dense):
+                gram[row, span] = gram[span, row] = group.sums(values * other)
+            np.fill_diagonal(gram[span, span], gram[group.carrier, span])
+            for other_span, earlier in placed[:position]:
+                cells = np.bincount(
+                    group.codes * (earlier.width + 1) + earlier.codes,
+                    values * self.dense[earlier.carrier],
+                    (group.width + 1) * (earlier.width + 1),
+                ).reshape(group.width + 1, -1)[:-1, :-1]
+                gram[span, other_span], gram[other_span, span] = cells, cells.T
+        return gram
+
+    def combine(self, coefficients: Array) -> Array:
+        """Linear combinations of the columns: a row for each row of `coefficients`."""
+        result: Array = np.dot(coefficients[:, : len(self.dense)], self.dense)
+        for span, group in self._placed():
+            padded = np.pad(coefficients[:, span], ((0, 0), (0, 1)))
+            result += padded.take(group.codes, axis=1) * self.dense[group.carrier]
+        return result
+
+    def full(self) -> Array:
+        """Every column written out."""
+        if not self.indicators:
+            return self.dense
+        full = np.zeros((self.width, self.dense.shape[1]))
+        full[: len(self.dense)] = self.dense
+        for span, group in self._placed():
+            filled = np.flatnonzero(group.codes < group.width)
+            full[span.start + group.codes[filled], filled] = self.dense[group.carrier, filled]
+        return full
+
+    def after(self, rows: Array) -> "Matrix":
+        """This matrix with further dense columns in front."""
+        moved = [group._replace(carrier=group.carrier + len(rows)) for group in self.indicators]
+        return Matrix(np.concatenate([rows, self.dense]), tuple(moved))
+
+    def _placed(self) -> list[tuple[slice, Indicators]]:
+        placed, start = [], len(self.dense)
+        for group in self.indicators:
+            placed.append((slice(start, start + group.width), group))
+            start += group.width
+        return placed
+
+
+def dense_gram(rows: Array) -> Array:
+    """`rows @ rows.T`."""
+    count, length = rows.shape
+    if not 1 < count < _NARROW or length < 1024:
+        gram: Array = np.dot(rows, rows.T)
+        return gram
+    gram = np.empty((count, count))
+    gram[1:] = np.dot(rows[1:], rows.T)
+    gram[0, 1:] = gram[1:, 0]
+    gram[0, 0] = np.einsum("i,i", rows[0], rows[0])
+    return gram

@@ -1,0 +1,83 @@
+"""Numbers as people read them."""
+
+import math
+from collections.abc import Mapping
+
+import polars as pl
+
+from fitline.messages import say
+from fitline.render.document import Table
+
+NULL = "–"
+
+
+def number(value: float | None, digits: int = 6) -> str:
+    if value is None or math.isnan(value):
+        return NULL
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if 10**digits <= abs(value) < 1e10:
+        return f"{value:.0f}"
+    mantissa, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
+    return f"{mantissa}e{int(exponent)}" if exponent else mantissa
+
+
+def p_value(value: float | None) -> str:
+    if value is None or math.isnan(value):
+        return NULL
+    if value < 1e-300:
+        return "<1e-300"
+    return number(value, 3) if value >= 1e-4 else number(value, 2)
+
+
+def p_clause(value: float) -> str:
+    shown = p_value(value)
+    return f"p < {shown[1:]}" if shown.startswith("<") else f"p = {shown}"
+
+
+def percent(share: float) -> str:
+    """With enough digits that less than all never reads as 100%."""
+    decimals = (
+        1 if share < 0.9995 or share >= 1 else min(-math.floor(math.log10(1 - share)) - 2, 12)
+    )
+    return f"{100 * share:.{decimals}f}".removesuffix(".0") + "%"
+
+
+def digits_to_resolve(size: float | None, step: float | None) -> int:
+    """Significant digits for a value of this size to show differences of a tenth of the step."""
+    if not (size and step and math.isfinite(size) and 0 < step < math.inf):
+        return 6
+    return min(max(6, math.ceil(math.log10(abs(size)) - math.log10(step)) + 2), 16)
+
+
+def tabulate(
+    frame: pl.DataFrame, lang: str = "en", headers: Mapping[str, str] | None = None
+) -> Table:
+    """Any result table. `headers` chooses the columns and names them."""
+    headers = headers or {name: name for name in frame.columns}
+    rows = []
+    for row in frame.iter_rows(named=True):
+        digits = _row_digits(row)
+        rows.append([_cell(name, row[name], digits, lang) for name in headers])
+    text = [i for i, name in enumerate(headers) if frame.schema[name] == pl.String]
+    return Table(list(headers.values()), rows, text)
+
+
+def _row_digits(row: Mapping[str, object]) -> int:
+    """An interval's ends must not read the same."""
+    lower, upper = row.get("lower"), row.get("upper")
+    if isinstance(lower, float) and isinstance(upper, float) and upper - lower > 1e-13 * abs(upper):
+        return digits_to_resolve(upper, upper - lower)
+    return 6
+
+
+def _cell(name: str, value: object, digits: int, lang: str) -> str:
+    if isinstance(value, bool):
+        return say("word.yes" if value else "word.no", lang)
+    if not isinstance(value, float):
+        return NULL if value is None else str(value)
+    if name == "p_value":
+        return p_value(value)
+    if name in ("statistic", "f", "f_critical"):
+        return number(value, 5)
+    return number(value, 6 if name == "std_error" else digits)

@@ -1,0 +1,118 @@
+"""The summary of a fit: the equation, the tables, the verdict and the notes."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.anova import anova
+from fitline.analysis.inference import Statistics, coefficients, statistics
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.notes import notes_on
+from fitline.messages import say
+from fitline.render.document import Bullets, Equation, Figures, Heading, Paragraph, Part, Table
+from fitline.render.numbers import NULL, digits_to_resolve, number, p_clause, percent, tabulate
+
+_MOST_TERMS_IN_EQUATION = 24
+
+
+def summary(
+    estimate: Estimate, level: float = 0.95, lang: str = "en", anova_type: int | None = None
+) -> list[Part]:
+    found = statistics(estimate)
+    return [
+        equation(estimate),
+        Paragraph(method_line(estimate, lang)),
+        coefficient_table(estimate, level, lang),
+        statistics_line(estimate, found, lang),
+        anova_table(estimate, level, lang, anova_type),
+        Paragraph(verdict(estimate, found, level, lang)),
+        *notes(estimate, lang),
+    ]
+
+
+def equation(estimate: Estimate) -> Equation:
+    """With enough digits that working it out by hand gives the fitted values."""
+    kept = estimate.solution.kept
+    largest = np.abs(estimate.solution.coef * estimate.raw_norms).max()
+    digits = digits_to_resolve(largest, (estimate.high[-1] - estimate.low[-1]) / 100)
+    parts = [f"{estimate.design.model.response.text()} ="]
+    for j in kept.nonzero()[0][:_MOST_TERMS_IN_EQUATION]:
+        value, name = estimate.coef[j], estimate.design.names[j]
+        sign = ("- " if value < 0 else "+ ") if len(parts) > 1 else "-" * int(value < 0)
+        is_intercept = j == 0 and () in estimate.design.model.terms
+        times = " × " if name[0].isdigit() else " "
+        parts.append(sign + number(abs(value), digits) + ("" if is_intercept else times + name))
+    return Equation(parts + ["+ …"] * int(kept.sum() > _MOST_TERMS_IN_EQUATION))
+
+
+def method_line(estimate: Estimate, lang: str) -> str:
+    return say("summary.method", lang, method=say(f"method.{estimate.method}", lang), n=estimate.n)
+
+
+def coefficient_table(estimate: Estimate, level: float, lang: str) -> Table:
+    frame = coefficients(estimate, level)
+    headers = _headers(frame, level, lang) | {"statistic": "z" if estimate.sigma_known else "t"}
+    return tabulate(frame, lang, headers)
+
+
+def anova_table(estimate: Estimate, level: float, lang: str, kind: int | None = None) -> Table:
+    frame = anova(estimate, kind, level)
+    sources = frame["source"].to_list()
+    for row in range(0 if kind is None else len(sources) - 1, len(sources)):
+        sources[row] = say(f"source.{sources[row].lower()}", lang)
+    symbol = "χ²" if estimate.sigma_known else "F"
+    headers = _headers(frame, level, lang, symbol=symbol)
+    return tabulate(frame.with_columns(source=pl.Series(sources)), lang, headers)
+
+
+def _headers(frame: pl.DataFrame, level: float, lang: str, symbol: str = "") -> dict[str, str]:
+    shares = {"level": percent(level), "alpha": f"{100 - 100 * level:.4g}%", "symbol": symbol}
+    return {name: say(f"column.{name}", lang, **shares) for name in frame.columns}
+
+
+def statistics_line(estimate: Estimate, found: Statistics, lang: str) -> Figures:
+    near_one = digits_to_resolve(1, 1 - found.r_squared if not estimate.solution.exact else 0)
+    figures = {
+        "sigma_known" if estimate.sigma_known else "sigma": number(found.sigma),
+        "variance": number(found.sigma**2),
+        "r": number(found.r, near_one),
+        "r_squared" if estimate.constant is not None else "uncentred": number(
+            found.r_squared, near_one
+        ),
+        "adj_r_squared": number(found.adj_r_squared, near_one),
+        "log_likelihood": number(found.log_likelihood),
+        "aic": number(found.aic),
+        "bic": number(found.bic),
+    }
+    return Figures(
+        [
+            f"{say(f'figure.{key}', lang)} = {value}"
+            for key, value in figures.items()
+            if value != NULL
+        ]
+    )
+
+
+def verdict(estimate: Estimate, found: Statistics, level: float, lang: str) -> str:
+    response = estimate.design.model.response.text()
+    if estimate.flat:
+        return say("verdict.flat", lang, response=response)
+    if not estimate.df_regression:
+        return say("verdict.mean_only", lang, response=response)
+    if math.isnan(found.p_value):
+        return say("verdict.exact" if estimate.solution.exact else "verdict.untested", lang)
+    test = (
+        f"{'χ²' if estimate.sigma_known else 'F'} = {number(found.f, 5)}, {p_clause(found.p_value)}"
+    )
+    key = "significant" if found.p_value < 1 - level else "not_significant"
+    text = say(f"verdict.{key}", lang, alpha=f"{100 - 100 * level:.4g}%", test=test)
+    if math.isnan(found.r_squared) or estimate.constant is None:
+        return say("verdict.plain", lang, verdict=text)
+    share = percent(found.r_squared)
+    return say("verdict.explains", lang, verdict=text, share=share, response=response)
+
+
+def notes(estimate: Estimate, lang: str) -> list[Part]:
+    sentences = [note.text(lang) for note in notes_on(estimate)]
+    return [Heading(say("summary.notes", lang)), Bullets(sentences)] if sentences else []

@@ -1,0 +1,102 @@
+"""Documents as plain text for a terminal, where a Chinese character takes two columns."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len, chop_cells
+
+from fitline.render.document import (
+    Bullets,
+    Document,
+    Equation,
+    Figures,
+    Heading,
+    Paragraph,
+    Part,
+    Table,
+)
+
+WIDTH = 80
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# A line may break after a space or a Chinese character, but not before closing punctuation.
+_WORD = re.compile(r"(?:[（“]?[\u3400-\u9fff]|[^\s\u3400-\u9fff]+)[，。；：）”、]*\s*")
+
+
+def printable(text: str) -> str:
+    """Users' text with nothing in it that a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def as_text(document: Document) -> str:
+    text, after_heading = "", True
+    for part in document:
+        text += ("" if after_heading else "\n") + "".join(f"{x.rstrip()}\n" for x in _lines(part))
+        after_heading = isinstance(part, Heading)
+    return text.rstrip("\n")
+
+
+def _lines(part: Part) -> Iterable[str]:
+    match part:
+        case Heading(text) | Paragraph(text):
+            return wrap(text)
+        case Equation(parts):
+            return _fill([f"{printable(piece)} " for piece in parts], WIDTH, "", "    ")
+        case Figures(items):
+            return _fill([f"{printable(item)}    " for item in items], WIDTH, "", "")
+        case Bullets(items):
+            return [line for item in items for line in wrap(item, WIDTH, "- ", "  ")]
+        case Table():
+            return _table(part)
+
+
+def wrap(text: str, width: int = WIDTH, first: str = "", indent: str = "") -> list[str]:
+    return _fill(_WORD.findall(printable(text)), width, first, indent)
+
+
+def _fill(words: Iterable[str], width: int, first: str, indent: str) -> list[str]:
+    lines, empty = [first], True
+    for word in words:
+        for piece in (
+            chop_cells(word, width - len(indent))
+            if cell_len(word) > width - len(indent)
+            else [word]
+        ):
+            if not empty and cell_len(lines[-1] + piece.rstrip()) > width:
+                lines.append(indent)
+            lines[-1] += piece
+            empty = False
+    return [line.rstrip() for line in lines]
+
+
+def _table(table: Table) -> Iterator[str]:
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    rest = sum(widths[1:]) + 2 * (len(widths) - 1)
+    if 0 in table.text_columns:  # a name that does not fit gets a line of its own
+        widths[0] = max(min(widths[0], WIDTH - rest), min(cell_len(rows[0][0]), 12))
+    for index, columns in enumerate(_panels(widths, 0 in table.text_columns)):
+        yield from [""] * (index > 0)
+        for position, row in enumerate(rows):
+            cells = list(row)
+            if cell_len(cells[0]) > widths[0] and 0 in columns:
+                yield from wrap(cells[0])
+                cells[0] = ""
+            yield "  ".join(_pad(cells[j], widths[j], j in table.text_columns) for j in columns)
+            if not position:
+                yield "  ".join("-" * widths[j] for j in columns)
+
+
+def _panels(widths: Sequence[int], repeat_first: bool) -> list[list[int]]:
+    """Columns in groups that each fit the width."""
+    panels = [[0]]
+    for j in range(1, len(widths)):
+        if sum(widths[k] + 2 for k in panels[-1]) + widths[j] > WIDTH:
+            panels.append([0] if repeat_first else [])
+        panels[-1].append(j)
+    return panels
+
+
+def _pad(cell: str, width: int, left: bool) -> str:
+    space = " " * (width - cell_len(cell))
+    return cell + space if left else space + cell

@@ -1,0 +1,129 @@
+"""Typed columns of NumPy and Polars, and how a part of one becomes numbers or labels."""
+
+from contextlib import suppress
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from fitline.errors import DataError, quote
+from fitline.numerics import Array
+from fitline.numerics.extended import two_product, two_sum
+from fitline.sources.block import Block, Labels, Request
+from fitline.sources.source import Kind
+
+_EXACT_INTEGERS = 2**53
+_TICKS_PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+
+
+class Sliceable(Protocol):
+    """A column whose parts are NumPy arrays of numbers, or Polars series of anything."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, part: slice, /) -> Any: ...
+
+
+def kind_of(part: Array | pl.Series, name: str) -> Kind:
+    if isinstance(part, np.ndarray):
+        return "number" if part.dtype.kind == "f" else "integer"
+    dtype = part.dtype
+    if dtype.is_numeric() or dtype in (pl.Null, pl.Duration):
+        return "integer" if dtype.is_integer() else "number"
+    if dtype in (pl.Date, pl.Datetime):
+        return "date"
+    if dtype == pl.Boolean:
+        return "flag"
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return "label"
+    raise DataError(
+        f"Column {quote(name)} holds {dtype} values. Convert it to numbers, dates or text."
+    )
+
+
+def fill(block: Block, request: Request, parts: dict[str, Array | pl.Series]) -> Block:
+    """Put the requested columns into a block."""
+    for name in request.numbers:
+        part = parts[name]
+        if isinstance(part, np.ndarray) and part.dtype.kind == "f":
+            block.numbers[name] = part
+            continue
+        if isinstance(part, pl.Series) and kind_of(part, name) == "label":
+            part = _from_text(part.cast(pl.String), name, block)
+        block.numbers[name], remainder = to_numbers(part)
+        if remainder is not None:
+            block.remainders[name] = remainder
+    for name in request.labels:
+        block.labels[name] = to_labels(pl.Series(parts[name]))
+    return block
+
+
+def _from_text(cells: pl.Series, name: str, block: Block) -> pl.Series:
+    """Text where numbers are needed must be numbers, or dates with the year first."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count():
+        return numbers
+    if cells.str.contains(r"^\d{4}-\d\d-\d\d").all():
+        with suppress(pl.exceptions.PolarsError):
+            return cells.str.to_datetime()
+    index = (cells.is_not_null() & numbers.is_null()).arg_true()[0]
+    raise DataError(
+        f"{block.place(index)}, column {quote(name)}: {quote(cells[index])} is not a number.\n"
+        "Correct the cell, or use a column of numbers here."
+    )
+
+
+def to_numbers(part: Array | pl.Series) -> tuple[Array, Array | None]:
+    """The values, and what float64 would drop from them. Dates count days since 1970."""
+    if isinstance(part, np.ndarray):
+        return part, _integer_remainder(part)
+    dtype = part.dtype
+    if isinstance(dtype, pl.Datetime | pl.Duration):
+        return _days(part.to_physical(), _TICKS_PER_DAY[dtype.time_unit or "us"])
+    if dtype in (pl.Int64, pl.UInt64):
+        return part.to_numpy(), _integer_remainder(part.fill_null(0).to_numpy())
+    return (part.to_physical() if dtype == pl.Date else part).cast(pl.Float64).to_numpy(), None
+
+
+def _integer_remainder(values: Array) -> Array | None:
+    if values.itemsize < 8 or values.dtype.kind == "f" or not len(values):
+        return None
+    if values.min() >= -_EXACT_INTEGERS and values.max() <= _EXACT_INTEGERS:
+        return None
+    low = values & 2047  # without these bits, any 64-bit integer is a float64
+    return two_sum((values - low).astype(float), low.astype(float)).low
+
+
+def _days(ticks: pl.Series, per_day: int) -> tuple[Array, Array]:
+    values, remainder = to_numbers(ticks)
+    days = values / per_day
+    back = two_product(days, np.array(float(per_day)))
+    left = (values - back.high) - back.low
+    return days, (left if remainder is None else left + remainder) / per_day
+
+
+def to_labels(part: pl.Series) -> Labels:
+    if part.dtype.is_float():
+        part = part.fill_nan(None)
+    elif part.dtype in (pl.Categorical, pl.Enum):
+        physical = part.to_physical()
+        first = physical.arg_unique()
+        first = first.filter(physical.gather(first).is_not_null())
+        seen = physical.gather(first).to_numpy()
+        lookup = np.full(int(seen.max(initial=0)) + 2, -1)
+        lookup[seen] = np.arange(len(seen))
+        codes = lookup.take(physical.cast(pl.Int64).fill_null(-1).to_numpy())
+        return Labels(codes, tuple(part.gather(first)))
+    values = part.drop_nulls().unique()
+    if part.dtype == pl.String:
+        indices = part.cast(pl.Enum(values)).to_physical()
+    else:
+        indices = part.replace_strict(values, range(len(values)), default=None)
+    return Labels(indices.cast(pl.Int64).fill_null(-1).to_numpy(), tuple(map(label_of, values)))
+
+
+def label_of(value: object) -> str:
+    """A level's name: the same for 2 and 2.0, whichever type the column has."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
+        return str(int(value))
+    return str(value).removesuffix(" 00:00:00") if hasattr(value, "hour") else str(value)

@@ -1,0 +1,105 @@
+"""Values given without a table: arrays for x and y, and points to predict at."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.errors import DataError, listing, quote
+from fitline.numerics import Array
+from fitline.sources.memory import MemorySource, check_indexes, is_pandas
+from fitline.sources.opening import is_table, open_source
+from fitline.sources.source import Source
+
+
+def open_arrays(x: Any, y: Any) -> tuple[Source, list[str], str]:
+    """A source of the two, and the names of x's columns and of y."""
+    check_indexes({"x": x, "y": y})
+    if is_pandas(y) and y.ndim == 2 and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(y, pl.DataFrame) and y.width == 1:
+        y = y.to_series()
+    table = open_source(x) if is_table(x) else None
+    if isinstance(table, MemorySource):
+        numbered = is_pandas(x) and not any(isinstance(name, str) for name in x.columns)
+        columns = table.as_dict()
+        columns = _numbered(list(columns.values())) if numbered else columns
+    else:
+        columns = {name: x} if (name := _name_of(x)) else _numbered(_split(x, "x"))
+    response = _name_of(y) or "y"
+    while response in columns:
+        response += "_"
+    return MemorySource({**columns, response: y}, _by_rows(x)), list(columns), response
+
+
+def open_new(new: Any, names: Sequence[str]) -> Source:
+    """New rows: a table, or bare values in the order of the model's columns."""
+    if isinstance(new, Mapping):
+        length = max((len(value) for value in new.values() if _is_sized(value)), default=1)
+        return MemorySource({k: v if _is_sized(v) else [v] * length for k, v in new.items()})
+    if isinstance(new, list | tuple) and new and isinstance(new[0], Mapping):
+        return open_new({key: [row.get(key) for row in new] for key in new[0]}, names)
+    if is_pandas(new) and new.ndim == 2 and not any(isinstance(key, str) for key in new.columns):
+        if not set(names) <= set(map(str, new.columns)):
+            new = new.to_numpy()
+    elif is_pandas(new) and new.ndim == 1 and len(names) > 1:  # one row of a frame
+        return open_new(new.to_dict(), names)
+    if is_table(new):
+        return open_source(new)
+    columns = _split(new if _is_sized(new) else [new], "the new data")
+    if len(columns) == 1 < len(names) == len(columns[0]) and np.ndim(new) == 1:
+        columns = [[value] for value in columns[0]]
+    if names and len(columns) != len(names):
+        raise DataError(
+            f"The model needs {len(names)} columns ({listing(map(quote, names))}), "
+            f"and the new data has {len(columns)}. Pass a table or a dict with those names."
+        )
+    return MemorySource(dict(zip(names or ["x"], columns, strict=False)), _by_rows(new))
+
+
+def like_input(result: pl.DataFrame, given: Any) -> Any:
+    """Answer pandas with pandas, keeping the index."""
+    if not is_pandas(given):
+        return result
+    import pandas
+
+    columns = {
+        series.name: pandas.array(series.to_numpy(), "boolean")
+        if series.dtype == pl.Boolean
+        else series.to_numpy()
+        for series in result
+    }
+    return pandas.DataFrame(columns, index=given.index if len(given) == len(result) else None)
+
+
+def _by_rows(values: Any) -> Array | None:
+    """A matrix of floats that is quicker to copy a few rows at a time than column by column."""
+    plain = type(values) is np.ndarray and values.ndim == 2 and values.dtype.kind == "f"
+    return values if plain and values.flags.c_contiguous and values.shape[1] > 2 else None
+
+
+def _is_sized(value: Any) -> bool:
+    return (
+        hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+    )
+
+
+def _name_of(vector: Any) -> str | None:
+    name = getattr(vector, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def _numbered(columns: list[Any]) -> dict[str, Any]:
+    return {f"x{number}": values for number, values in enumerate(columns, 1)}
+
+
+def _split(values: Any, name: str) -> list[Any]:
+    """The columns of a matrix, or a vector on its own."""
+    if isinstance(values, list | tuple) and values and _is_sized(values[0]):
+        if len({np.size(row) for row in values}) > 1:
+            raise DataError(f"The rows of {name} differ in length. Give each a value a column.")
+        return [list(column) for column in zip(*values, strict=True)]
+    if isinstance(values, np.ndarray) and values.ndim == 2:
+        return list(np.asarray(values).T if isinstance(values, np.matrix) else values.T)
+    return [values]

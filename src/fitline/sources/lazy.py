@@ -1,0 +1,64 @@
+"""Typed tables that Polars streams: Parquet, Arrow files and lazy frames."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from fitline.errors import DataError
+from fitline.sources.block import Block, Request
+from fitline.sources.columns import fill, kind_of
+from fitline.sources.source import SAMPLE_ROWS, Kind, Source
+
+
+class LazySource(Source):
+    def __init__(self, frame: pl.LazyFrame, name: str | None = None) -> None:
+        self.name, self._frame = name, frame
+        with self._reading():
+            self._schema = frame.collect_schema()
+        self.columns = tuple(self._schema)
+
+    def kind(self, column: str) -> Kind:
+        return kind_of(pl.Series(dtype=self._schema[column]), column)
+
+    def level_order(self, column: str) -> tuple[str, ...] | None:
+        dtype = self._schema[column]
+        return tuple(dtype.categories) if isinstance(dtype, pl.Enum) else None
+
+    def sample(self, request: Request) -> tuple[Block, bool]:
+        with self._reading():
+            head = self._select(request).head(SAMPLE_ROWS + 1).collect()
+        return self._block(head, request, 0), len(head) <= SAMPLE_ROWS
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        start = 0
+        with self._reading():
+            for batch in self._select(request).collect_batches():
+                for part in batch.iter_slices(request.rows):
+                    yield self._block(part, request, start)
+                    start += len(part)
+        if not start:
+            yield self._block(self._schema.to_frame(), request, 0)
+
+    def _select(self, request: Request) -> pl.LazyFrame:
+        if request.carry:
+            return self._frame
+        names = dict.fromkeys(request.numbers + request.labels or self.columns[:1])
+        return self._frame.select(pl.nth([self.columns.index(name) for name in names]))
+
+    def _block(self, frame: pl.DataFrame, request: Request, start: int) -> Block:
+        stop = start + len(frame)
+        block = Block(range(start, stop), range(start + 1, stop + 1), self.name)
+        block.carried = frame if request.carry else None
+        return fill(block, request, {series.name: series for series in frame})
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            reason = str(error).partition("\n")[0]
+            raise DataError(
+                f"{self.name or 'The lazy frame'} cannot be read: {reason}\n"
+                "If it was cut short or damaged, save it again."
+            ) from None

@@ -1,0 +1,66 @@
+"""From whatever the user passed as data to a source."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.errors import DataError
+from fitline.sources.lazy import LazySource
+from fitline.sources.memory import MemorySource, is_pandas
+from fitline.sources.source import Source
+
+
+def open_source(data: Any) -> Source:
+    if isinstance(data, Source):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return _open_file(Path(data))
+    if isinstance(data, pl.LazyFrame):
+        return LazySource(data)
+    # The copies share the values, and keep later edits of the user's table out of the fit.
+    if isinstance(data, pl.DataFrame):
+        return MemorySource(data.clone())
+    if is_pandas(data) and data.ndim == 2:
+        return MemorySource(data.copy(deep=False))
+    if isinstance(data, Mapping):
+        return MemorySource(dict(data))
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return MemorySource({name: data[name] for name in data.dtype.names})
+    if hasattr(data, "__arrow_c_stream__") and not is_vector(data):
+        return MemorySource(pl.DataFrame(data))
+    raise DataError(
+        f"Cannot read data of type {type(data).__name__}. Pass a path, a pandas, Polars or Arrow "
+        "table or a dict of columns; pass arrays as x= and y=."
+    )
+
+
+def is_vector(data: Any) -> bool:
+    return len(getattr(data, "shape", (0,))) == 1 and not hasattr(data, "schema")
+
+
+def is_table(data: Any) -> bool:
+    """Whether the value names its own columns."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    return isinstance(data, Source | str | os.PathLike | Mapping | pl.LazyFrame) or (
+        hasattr(data, "__arrow_c_stream__") and not is_vector(data)
+    )
+
+
+def _open_file(path: Path) -> Source:
+    try:
+        with path.open("rb") as file:
+            magic = file.read(6)
+    except OSError as error:
+        raise DataError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+    if magic.startswith(b"PAR1"):
+        return LazySource(pl.scan_parquet(path, glob=False), path.name)
+    if magic == b"ARROW1":
+        return LazySource(pl.scan_ipc(path, glob=False), path.name)
+    return LazySource(
+        pl.scan_csv(path, glob=False, null_values=["NA"], infer_schema_length=10_000), path.name
+    )

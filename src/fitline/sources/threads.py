@@ -1,0 +1,75 @@
+"""The local engine: one block on each core, with results in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain, islice
+from threading import Lock, local
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from fitline.numerics import Array
+
+A = TypeVar("A")
+T = TypeVar("T")
+
+_MOST_THREADS = 4  # beyond this they mostly wait for the interpreter's lock
+_all_cores = Lock()
+_own = local()
+_KEPT_CELLS = 2_000_000
+
+
+def scratch(shape: tuple[int, int]) -> Array:
+    """This thread's buffer. Fresh memory for each block would cost more than filling it."""
+    cells = shape[0] * shape[1]
+    if cells > _KEPT_CELLS:
+        return np.empty(shape)
+    if len(getattr(_own, "buffer", ())) <= cells:
+        _own.buffer = np.empty(cells + 1)
+    buffer: Array = _own.buffer[:cells].reshape(shape)
+    return buffer
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def ordered_map(function: Callable[[A], T], items: Iterator[A]) -> Iterator[Iterator[T]]:
+    """`map`, on as many threads as BLAS may use, and with BLAS held to one meanwhile.
+
+    Copying a block costs as much as multiplying it, and BLAS's own threads only share the latter.
+    """
+    first = list(islice(items, 3))
+    items = chain(first, items)
+    if len(first) < 3 or not _all_cores.acquire(blocking=False):
+        yield map(function, items)
+        return
+    try:
+        allowed = min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+        if not 1 < allowed <= _MOST_THREADS * 2:
+            yield map(function, items)
+            return
+        threads = min(allowed, _MOST_THREADS)
+        with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+            yield _ahead(pool, function, items, threads + 1)
+    finally:
+        _all_cores.release()
+
+
+def _ahead(
+    pool: ThreadPoolExecutor, function: Callable[[A], T], items: Iterator[A], depth: int
+) -> Iterator[T]:
+    pending: deque[Future[T]] = deque()
+    for item in items:
+        pending.append(pool.submit(function, item))
+        if len(pending) > depth:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

@@ -1,0 +1,73 @@
+"""The command, and what people read."""
+
+import subprocess
+import sys
+
+import pytest
+from rich.cells import cell_len
+from support import BASE, EXAMPLES, X, Y, near
+
+import fitline as fl
+
+YIELD = EXAMPLES / "yield.csv"
+
+
+def test_summary_starts_with_the_equation(run):
+    status, out, err = run("fit", YIELD)
+    assert (status, err) == (0, "")
+    assert out.startswith("yield_pct = -2.73939 + 0.48303 temperature_c\n")
+    assert "significant at the 5% level" in out
+
+
+def test_json(run):
+    record = run("fit", YIELD, "-y", "yield_pct", "-x", "temperature_c", "--json").json
+    assert list(record) == ["formula", "method", "coefficients", "statistics", "anova", "notes"]
+    assert record["coefficients"][1]["estimate"] == near(0.4830303)
+    assert record["anova"][2]["f"] is None
+
+
+def test_predict(run, tmp_path):
+    rows = run("predict", YIELD, "--at", "125", "--at", "500", "--json").json
+    assert [rows[0]["lower"], rows[1]["extrapolated"]] == [near(55.29098), True]
+    (tmp_path / "new.csv").write_text("id,temperature_c\nA,125\n")
+    assert "57.6394" in run("predict", YIELD, "--new", tmp_path / "new.csv").out
+
+
+def test_exit_codes(run):
+    status, out, err = run("fit", YIELD, "yield_pct ~ temp")
+    assert (status, out) == (1, "")
+    assert 'Did you mean "temperature_c"' in err
+    assert run("fit", YIELD, "--level", "95").status == 1
+    assert run("fit", YIELD, "--nonsense").status == 2
+    assert run("predict", YIELD).status == 2
+
+
+@pytest.mark.parametrize("name", ["温度(℃)", "很长的名字" * 12, "long name " * 12])
+def test_summary_fits_80_columns(name):
+    text = str(fl.fit(data={name: X * -1e-100 - 1e-95, "收率": Y * 1e100}, degree=2))
+    assert max(map(cell_len, text.splitlines())) <= 80
+
+
+def test_columns_line_up_under_chinese_names():
+    lines = str(fl.fit(data={"温度(℃)": X, "收率": Y})).splitlines()
+    start = next(i for i, line in enumerate(lines) if line.startswith("Term"))
+    assert len({cell_len(line) for line in lines[start : start + 4]}) == 1
+
+
+def test_the_equation_has_the_digits_that_an_offset_needs():
+    _, _, intercept, _, slope, _ = str(fl.fit(x=1.7e9 + X, y=Y)).splitlines()[0].split()
+    assert float(intercept) + float(slope) * (1.7e9 + 3) == near(6.020952, 0.01)
+
+
+def test_names_stay_text():
+    fit = fl.fit(data=BASE | {"<b>\x1b[31m": X}, y="y", x="<b>\x1b[31m")
+    assert "\x1b" not in str(fit)
+    assert "<b>" not in fit._repr_html_() and "&lt;b&gt;" in fit._repr_html_()
+
+
+def test_a_plain_fit_imports_nothing_heavy():
+    script = (
+        f"import sys, fitline; print(fitline.fit('yield_pct ~ temperature_c', {str(YIELD)!r}));"
+        "assert not {'pandas', 'scipy.stats', 'matplotlib', 'pyarrow', 'dask'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr == b""
