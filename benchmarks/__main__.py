@@ -7,7 +7,7 @@ import warnings
 from benchmarks import nist
 from benchmarks.timing import HEADER
 
-SUITES = {"core": "Least squares"}
+SUITES = {"core": "Least squares", "files": "Files"}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; all by default")

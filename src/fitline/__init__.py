@@ -1,7 +1,7 @@
 """Linear regression from the file to the decision."""
 
-from fitline.api import compare, fit
+from fitline.api import compare, fit, read
 from fitline.errors import FitlineError
 from fitline.result import Fit
 
-__all__ = ["Fit", "FitlineError", "compare", "fit"]
+__all__ = ["Fit", "FitlineError", "compare", "fit", "read"]

@@ -1,5 +1,6 @@
 """The functions that make a `Fit`."""
 
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from fitline.design.specify import from_formula, from_names
 from fitline.errors import ModelError
 from fitline.estimate.fitting import Options, estimate_model
 from fitline.result import Fit
+from fitline.sources.files.options import File
 from fitline.sources.inputs import open_arrays
 from fitline.sources.opening import open_source
 from fitline.sources.source import Source
@@ -33,7 +35,7 @@ def fit(
 
     Args:
         formula: Such as `"y ~ a + log(b) + g"`.
-        data: A path; a pandas, Polars or Arrow table; or a dict of columns.
+        data: A path or `read(...)`; a pandas, Polars or Arrow table; or a dict of columns.
         y: The response's column or, without `data`, its n values.
         x: The predictors' columns (by default all others) or, without `data`, an n × p array.
         degree: Adds powers of each numeric x, up to this one.
@@ -43,6 +45,34 @@ def fit(
     source, x, y, formula = _inputs(formula, data, x, y)
     model = _model(formula, source, x, y, degree, intercept)
     return Fit(*estimate_model(model, source, Options(sigma=sigma)))
+
+
+def read(
+    path: Any,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    missing: Any = (),
+    dates: str | None = None,
+) -> File:
+    """Describe a file where the defaults need help. Nothing is read until a fit does.
+
+    Args:
+        path: The file, or `-` for standard input.
+        sheet: A workbook's sheet, by name or by its position from 1.
+        encoding: Such as `"gbk"` or `"cp1252"`.
+        separator: One character, `"tab"`, or `"space"` for runs of spaces.
+        decimal: `"."` or `","`.
+        header_row: The row with the column names, from 1; 0 if there is none.
+        missing: A further missing-value code, or several. Numbers match by value.
+        dates: `"dmy"`, `"mdy"` or `"ymd"`, for dates such as 01/02/2024.
+    """
+    codes = [missing] if isinstance(missing, str | numbers.Number) else missing
+    codes = tuple(str(code).strip() for code in (() if codes is None else codes))
+    return File(path, sheet, encoding, separator, decimal, header_row, codes, dates)
 
 
 def compare(*fits: Fit) -> pl.DataFrame:

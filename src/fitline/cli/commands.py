@@ -44,6 +44,7 @@ def predict(
         list[str] | None, Option(metavar="VALUES", help="Where: 125, or x=1,2,3, or a=1,b=2.")
     ] = None,
     new: Annotated[str | None, Option(metavar="FILE", help="A file of new rows.")] = None,
+    new_sheet: Annotated[str | None, Option(metavar="NAME", help="Its sheet.")] = None,
     level: Level = 0.95,
     approximate: Annotated[
         bool, Option("--approximate", help="Give ŷ ± z s for a single observation.")
@@ -57,5 +58,5 @@ def predict(
     if bool(at) == bool(new):
         raise BadParameter("say where to predict, with either --at or --new")
     fitted = model.fit()
-    rows = new or points(at or [], fitted.inputs)
+    rows = model.reading.second_file(new, new_sheet) if new else points(at or [], fitted.inputs)
     show_tables(fitted.predict_blocks(rows, level, approximate), json)

@@ -35,12 +35,15 @@ def from_names(
         raise ModelError(f"degree must be a whole number of 1 or more; got {degree!r}.")
     if y is None:
         candidates = _others(source, spare)
+        if x is None and len(candidates) > 2:  # two columns of numbers beside names or remarks
+            labels = _labels(source, candidates)
+            candidates = tuple(name for name in candidates if name not in labels)
         if x is not None or len(candidates) != 2:
             raise ModelError(
                 'Say which column to explain: give a formula such as "y ~ x", or y and x.\n'
                 f"The columns are {listing(map(quote, source.columns), 30)}."
             )
-        y = candidates[1]
+        x, y = candidates[:1], candidates[1]
     y = source.resolve(y)
     names = tuple(map(source.resolve, _others(source, [y, *spare]) if x is None else x))
     return _listed(y, names, _labels(source, names), degree, bool(intercept))

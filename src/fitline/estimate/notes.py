@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fitline.errors import listing
+from fitline.errors import listing, quote
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.messages import Note, note
@@ -14,7 +14,7 @@ def data_notes(rows: FittedRows) -> Iterator[Note]:
     """How the rows were read, and which were left out."""
     found = rows.survey
     yield from rows.dataset.source.notes(rows.dataset.reading.request)
-    yield from dict.fromkeys(found.notes)
+    yield from found.notes
     if found.missing:
         yield note("missing", count=found.missing, columns=listing(sorted(found.incomplete)))
     if found.weightless:
@@ -30,6 +30,11 @@ def notes_on(estimate: Estimate) -> Iterator[Note]:
     for category, levels in zip(design.model.categories, design.levels, strict=True):
         if len(levels) == 1:
             yield note("one_level", column=category.column, level=levels[0])
+        alike: dict[str, list[str]] = {}
+        for level in levels:
+            alike.setdefault(level.casefold().strip(" ."), []).append(quote(level))
+        if len(twins := max(alike.values(), key=len)) > 1:
+            yield note("alike_levels", column=category.column, levels=listing(twins))
     yield from _dependencies(estimate)
     if estimate.constant is None:
         yield note("uncentred")

@@ -14,6 +14,7 @@ from fitline.errors import DataError, listing, quote
 from fitline.estimate.whitening import Moments, Whitening
 from fitline.messages import Note
 from fitline.numerics import Array
+from fitline.sources.block import merge_notes
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whi
             a.weightless + b.weightless,
             a.incomplete | b.incomplete,
             (a.omitted + b.omitted) % 2**64,
-            a.notes + b.notes,
+            merge_notes(a.notes, b.notes),
         )
 
     return dataset.fold(summarise, merge, len(model.variables) + 1 + 4 * len(model.categories))

@@ -1,11 +1,13 @@
 """What every source hands out: blocks of rows that know where they came from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from fitline.errors import listing
 from fitline.messages import Note
 from fitline.numerics import Array
 
@@ -50,18 +52,37 @@ class Block:
     def place(self, index: int) -> str:
         return place(self.origin, self.rows[index])
 
-    def part(self, start: int, stop: int) -> "Block":
-        cut = slice(start, stop)
-        return Block(
-            self.positions[cut],
-            self.rows[cut],
-            self.origin,
-            {name: values[cut] for name, values in self.numbers.items()},
-            {name: values[cut] for name, values in self.remainders.items()},
-            {name: Labels(codes[cut], levels) for name, (codes, levels) in self.labels.items()},
-            () if start else self.notes,
-            None if self.carried is None else self.carried[cut],
-        )
+    def split(self, rows: int) -> Iterator["Block"]:
+        """Blocks of about equal length, none longer than `rows`."""
+        count = max(1, -(-len(self) // rows))
+        for part in range(count):
+            cut = slice(len(self) * part // count, len(self) * (part + 1) // count)
+            yield Block(
+                self.positions[cut],
+                self.rows[cut],
+                self.origin,
+                {name: values[cut] for name, values in self.numbers.items()},
+                {name: values[cut] for name, values in self.remainders.items()},
+                {name: Labels(codes[cut], names) for name, (codes, names) in self.labels.items()},
+                () if part else self.notes,
+                None if self.carried is None else self.carried[cut],
+            )
+
+
+def merge_notes(earlier: tuple[Note, ...], later: tuple[Note, ...]) -> tuple[Note, ...]:
+    """Notes that count rows of one kind become one."""
+    merged = list(earlier)
+    for new in later:
+        same = [i for i, old in enumerate(merged) if old.key == new.key and "rows" in old.values]
+        if same:
+            old = merged[same[0]].values
+            rows = listing(f"{old['rows']}, {new.values['rows']}".split(", "), 5)
+            merged[same[0]] = Note(
+                new.key, old | {"count": old["count"] + new.values["count"], "rows": rows}
+            )
+        elif new not in merged:
+            merged.append(new)
+    return tuple(merged)
 
 
 def place(origin: str | None, row: int) -> str:

@@ -1,9 +1,10 @@
 """Typed tables that Polars streams: Parquet, Arrow files and lazy frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
+import polars.selectors as cs
 
 from fitline.errors import DataError
 from fitline.sources.block import Block, Request
@@ -12,11 +13,25 @@ from fitline.sources.source import SAMPLE_ROWS, Kind, Source
 
 
 class LazySource(Source):
-    def __init__(self, frame: pl.LazyFrame, name: str | None = None) -> None:
+    def __init__(
+        self, frame: pl.LazyFrame, name: str | None = None, missing: Sequence[str] = ()
+    ) -> None:
         self.name, self._frame = name, frame
         with self._reading():
             self._schema = frame.collect_schema()
         self.columns = tuple(self._schema)
+        if missing:
+            texts, numbers = cs.string() | cs.categorical() | cs.enum(), cs.numeric()
+            codes = pl.Series(missing, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
+            self._frame = frame.with_columns(
+                pl.when(~texts.cast(pl.String).is_in(list(missing))).then(texts),
+                pl.when(
+                    ~(numbers - cs.by_dtype(pl.Float32)).cast(pl.Float64).is_in(list(codes))
+                ).then(numbers - cs.by_dtype(pl.Float32)),
+                pl.when(~pl.col(pl.Float32).is_in(codes.cast(pl.Float32).implode())).then(
+                    pl.col(pl.Float32)
+                ),
+            )
 
     def kind(self, column: str) -> Kind:
         return kind_of(pl.Series(dtype=self._schema[column]), column)

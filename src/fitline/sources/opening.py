@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fitline.errors import DataError
+from fitline.sources.files.options import File
 from fitline.sources.lazy import LazySource
 from fitline.sources.memory import MemorySource, is_pandas
 from fitline.sources.source import Source
@@ -18,7 +19,11 @@ def open_source(data: Any) -> Source:
     if isinstance(data, Source):
         return data
     if isinstance(data, str | os.PathLike):
-        return _open_file(Path(data))
+        data = File(data)
+    if isinstance(data, File):
+        from fitline.sources.files.opening import open_file  # frames need none of it
+
+        return open_file(Path(data.path), data)
     if isinstance(data, pl.LazyFrame):
         return LazySource(data)
     # The copies share the values, and keep later edits of the user's table out of the fit.
@@ -46,21 +51,6 @@ def is_table(data: Any) -> bool:
     """Whether the value names its own columns."""
     if isinstance(data, np.ndarray):
         return data.dtype.names is not None
-    return isinstance(data, Source | str | os.PathLike | Mapping | pl.LazyFrame) or (
+    return isinstance(data, Source | File | str | os.PathLike | Mapping | pl.LazyFrame) or (
         hasattr(data, "__arrow_c_stream__") and not is_vector(data)
-    )
-
-
-def _open_file(path: Path) -> Source:
-    try:
-        with path.open("rb") as file:
-            magic = file.read(6)
-    except OSError as error:
-        raise DataError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
-    if magic.startswith(b"PAR1"):
-        return LazySource(pl.scan_parquet(path, glob=False), path.name)
-    if magic == b"ARROW1":
-        return LazySource(pl.scan_ipc(path, glob=False), path.name)
-    return LazySource(
-        pl.scan_csv(path, glob=False, null_values=["NA"], infer_schema_length=10_000), path.name
     )

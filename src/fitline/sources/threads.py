@@ -63,6 +63,13 @@ def ordered_map(function: Callable[[A], T], items: Iterator[A]) -> Iterator[Iter
         _all_cores.release()
 
 
+def prefetched(function: Callable[[A], T], items: Iterator[A]) -> Iterator[T]:
+    """`map`, working a little ahead of the caller."""
+    yield from map(function, islice(items, 2))  # often all that is wanted
+    with ThreadPoolExecutor(2) as pool:
+        yield from _ahead(pool, function, items, 2)
+
+
 def _ahead(
     pool: ThreadPoolExecutor, function: Callable[[A], T], items: Iterator[A], depth: int
 ) -> Iterator[T]:

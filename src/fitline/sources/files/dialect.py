@@ -1,0 +1,62 @@
+"""Which separator a text file uses."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from fitline.sources.files.cells import is_value
+
+SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\x1f"
+_GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]*(?:\t| {2})[ \t]*"}
+# What a header that splits like the data is worth, next to all digits lying in clean numbers.
+# Spaces split any title, and no separator at all agrees with any.
+_HEADER_WORTH = dict.fromkeys("\t;|,", 1.0) | {SPACES: 0.3, WIDE_SPACES: 0.3, NO_SEPARATOR: 0.25}
+_DIGIT = re.compile(r"\d")
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """Leniently, as spreadsheets do: a stray quotation mark is only a character."""
+    if separator not in _GAPS:
+        return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+    gap = re.compile(rf'((?<![^ \t])"[^"]*"(?![^ \t]))|{_GAPS[separator]}')
+    tabbed = (gap.sub(lambda match: match[1] or "\t", line.strip()) for line in lines)
+    return csv.reader(tabbed, delimiter="\t")
+
+
+def find_separator(lines: list[str]) -> str:
+    """The one that gives rows of one length, full of numbers, under a header of that length."""
+    lines = [line for line in lines if line.strip() and not line.startswith("# ")] or lines
+    return max(_HEADER_WORTH, key=lambda separator: _merit(lines, separator))
+
+
+def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
+    if separator not in (*_GAPS, NO_SEPARATOR) and not any(separator in line for line in lines):
+        return -1, False
+    rows = list(split_rows(lines, separator))
+    digits = [sum(len(_DIGIT.findall(cell)) for cell in row if is_value(cell)) for row in rows]
+    by_width: Counter[int] = Counter()
+    for row, count in zip(rows, digits, strict=True):
+        by_width[len(row)] += count
+    if not any(digits):  # a table of labels alone
+        even = len({len(row) for row in rows}) == 1 and separator not in _GAPS
+        return 1e-9 * even * (len(rows[0]) > 1 or separator == NO_SEPARATOR), False
+    width, clean = by_width.most_common(1)[0]
+    if width == 1 and separator != NO_SEPARATOR:
+        return -1, False
+    data = [i for i, row in enumerate(rows) if digits[i] and len(row) == width]
+    agrees = (data[0] > 0 and len(rows[data[0] - 1]) == width) * len(data) / len(rows)
+    share = clean / len(_DIGIT.findall("".join(lines)))
+    return share + agrees * _HEADER_WORTH[separator], separator != NO_SEPARATOR
+
+
+def split_names(line: str, width: int) -> list[str] | None:
+    """A header above space-aligned columns, whose names may hold single spaces."""
+    line = line.lstrip("#% \t")
+    for names in (
+        next(split_rows([line], WIDE_SPACES), []),
+        re.split(r"\s+(?![\s(\[])", line.strip()),
+    ):
+        if len(names) == width:
+            return names
+    return None

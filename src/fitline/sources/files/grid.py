@@ -1,0 +1,47 @@
+"""What text files and workbooks have in common: rows of cells, in pieces."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
+
+import polars as pl
+
+from fitline.messages import Note
+from fitline.numerics import Array
+
+HEAD_ROWS = 1_000
+MOST_FILE_COLUMNS = 20_000
+
+
+class Piece(Protocol):
+    """Consecutive rows."""
+
+    first: int  # the first row's number, from 1
+    last: bool
+
+    @property
+    def widths(self) -> Array | None:
+        """How many cells each row has, where rows can differ."""
+
+    def cells(self, width: int) -> pl.DataFrame:
+        """Every column as text, and at least `width` of them."""
+
+    def stored_numbers(self, column: int, mark: str) -> pl.Series | None:
+        """The cells that the file holds as numbers and not as text."""
+
+    def typed(
+        self, width: int, types: Mapping[int, type[pl.DataType]], mark: str, markers: Sequence[str]
+    ) -> dict[int, pl.Series] | None:
+        """Some columns at full speed, or None if anything in the piece needs a closer look."""
+
+
+class Grid(Protocol):
+    head: list[list[str]]  # the first rows, each cell stripped
+    separator: str | None
+    notes: tuple[Note, ...]
+    hint: str  # what to try when a column is not found
+
+    def pieces(self, skip: int) -> Iterator[Piece]:
+        """The rows after the first `skip`, in one piece or more."""
+
+    def names_in(self, row: int, width: int) -> list[str] | None:
+        """A row of the head split into `width` names, where it can be split more than one way."""

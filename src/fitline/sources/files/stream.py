@@ -1,0 +1,69 @@
+"""A text file's bytes, as UTF-8 with plain line ends."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import chardet
+
+from fitline.errors import DataError
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += ["cp1252", "gb18030", "big5"]
+FIRST_BYTES, _MOST_BYTES = 2**18, 2**23
+
+
+def raw_chunks(path: Path, name: str) -> Iterator[bytes]:
+    """Small at first, so that a look at the head is quick."""
+    size = FIRST_BYTES
+    try:
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            while data := stream.read(_to_line_end(file, size) if stream is file else size):
+                yield data
+                size = min(2 * size, _MOST_BYTES)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise DataError(
+            f"{name} is truncated or damaged: it does not unpack. Copy it again."
+        ) from None
+    except OSError as error:
+        raise DataError(f"Cannot read {name}: {error.strerror}.") from None
+
+
+def _to_line_end(file: BinaryIO, size: int) -> int:
+    """A chunk that ends with a line need not be copied to be cut."""
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(FIRST_BYTES))
+    file.seek(start)
+    return size
+
+
+def detect_encoding(path: Path, name: str) -> str:
+    head = next(raw_chunks(path, name), b"")
+    encoding = chardet.detect(head, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if encoding is None:
+        raise DataError(
+            f"{name} is a binary file, not a table. Save it as CSV, xlsx, Parquet or Arrow."
+        )
+    return "utf-8" if encoding == "ascii" else encoding
+
+
+def text_chunks(path: Path, name: str, encoding: str) -> Iterator[bytes]:
+    """Bytes that do not decode become U+FFFD, which matters only in a column that is used."""
+    is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    after_return = False
+    for index, data in enumerate(raw_chunks(path, name)):
+        try:
+            data = data if is_utf8 else decoder.decode(data).encode(errors="replace")
+        except UnicodeError as error:
+            raise DataError(
+                f"{name} is not {encoding}: {error}. Pass another --encoding."
+            ) from None
+        data = data.removeprefix(b"\n" if after_return else b"" if index else codecs.BOM_UTF8)
+        after_return = data.endswith(b"\r")
+        yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

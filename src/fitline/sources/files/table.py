@@ -1,0 +1,191 @@
+"""A text file or a sheet as a source."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from fitline.errors import listing, quote
+from fitline.messages import Note, note
+from fitline.numerics import Array
+from fitline.sources.block import Block, Request
+from fitline.sources.columns import fill
+from fitline.sources.files.cells import is_number, to_numbers
+from fitline.sources.files.columns import Interpreter
+from fitline.sources.files.conventions import Conventions, as_text
+from fitline.sources.files.grid import Grid, Piece
+from fitline.sources.files.header import find_header, is_blank
+from fitline.sources.files.margins import TOTAL, Sifted, check_widths, drop_subtotals, sift
+from fitline.sources.files.options import File
+from fitline.sources.source import Kind, Source
+from fitline.sources.threads import prefetched
+
+
+class SavedTable(Source):
+    name: str
+
+    def __init__(self, grid: Grid, name: str, options: File) -> None:
+        self.name, self._grid, self._options = name, grid, options
+        self._header = find_header(grid, name, options.header_row)
+        self._conventions = Conventions(name, grid, self._header, options)
+        self._index = {name: column for column, name in enumerate(self._header.names) if name}
+        self.columns = tuple(name for name in self._header.names if name)
+
+    def kind(self, column: str) -> Kind:
+        return self._conventions.kind(self._index[column])
+
+    def find(self, name: str) -> str | None:
+        other = self._header.other_names.get(name.strip())
+        return super().find(name) or (
+            None if other is None else super().find(self._header.names[other])
+        )
+
+    def _not_found(self, name: str) -> str:
+        return f"{super()._not_found(name)}\n{self._grid.hint}"
+
+    def notes(self, request: Request) -> tuple[Note, ...]:
+        header, notes = self._header, list(self._grid.notes)
+        rows = self._grid.head[: header.start]
+        skipped = [i for i, row in enumerate(rows) if i != header.row and not is_blank(row)]
+        below = [i for i in skipped if header.row is not None and i > header.row]
+        for key, indices in ("titles", [i for i in skipped if i not in below]), ("units", below):
+            if indices:
+                text = quote(" ".join(filter(None, rows[indices[0]])), 40)
+                numbers = listing((index + 1 for index in indices), 5)
+                notes.append(note(key, count=len(indices), rows=numbers, text=text))
+        if header.row is None:
+            notes.append(note("no_header", columns=listing(self.columns, 3)))
+        if self._conventions.settled_mark(self._numbers_in(request)) == ",":
+            notes.append(note("decimal_comma"))
+        return tuple(notes)
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        start = 0
+        for block in prefetched(
+            partial(self._read, request), self._grid.pieces(self._header.start)
+        ):
+            block.positions = range(start, start + len(block))
+            start += len(block)
+            yield from block.split(request.rows)
+
+    def _numbers_in(self, request: Request) -> list[int]:
+        columns = (self._index[name] for name in request.numbers + request.labels)
+        return [c for c in columns if self._conventions.kind(c) in ("number", "integer")]
+
+    @cached_property
+    def _label_columns(self) -> list[int]:
+        """Where a total would be labelled: the first column, and the first with text."""
+        columns = sorted(self._index.values())
+        head = self._conventions.head
+        texts = (
+            c
+            for c in columns
+            if c not in self._header.value_columns
+            and not all(map(is_number, filter(None, head(c))))
+        )
+        return list({columns[0], next(texts, columns[0])})
+
+    def _read(self, request: Request, piece: Piece) -> Block:
+        block = self._read_clean(request, piece)
+        return self._read_closely(request, piece) if block is None else block
+
+    def _read_clean(self, request: Request, piece: Piece) -> Block | None:
+        """Polars alone, for a piece with nothing odd in it."""
+        conventions, used = self._conventions, self._numbers_in(request)
+        numbers = [self._index[name] for name in request.numbers]
+        labels = [self._index[name] for name in request.labels]
+        plain = all(conventions.kind(c) == "number" and c not in labels for c in numbers)
+        if piece.last or request.carry or not plain or not numbers:
+            return None
+        mark = conventions.settled_mark(used)
+        types: dict[int, type[pl.DataType]] = dict.fromkeys(self._label_columns + labels, pl.String)
+        types |= dict.fromkeys(numbers, pl.Float64 if mark else pl.Int64)
+        markers = sorted(conventions.head_markers.union(self._options.missing))
+        columns = piece.typed(len(self._header.names), types, mark or ".", markers)
+        if columns is None:
+            return None
+        if any(
+            columns[c].str.contains(TOTAL).any() for c in self._label_columns if c not in numbers
+        ):
+            return None
+        if all(series.has_nulls() for series in columns.values()):
+            empty = pl.DataFrame(list(columns.values())).select(
+                pl.all_horizontal(pl.all().is_null())
+            )
+            if empty.to_series().any():
+                return None
+        reader = self._interpreter(used, range(piece.first, piece.first + len(columns[numbers[0]])))
+        parts = {c: reader.without_codes(columns[c]) for c in numbers}
+        return self._block(request, reader, parts, columns)
+
+    def _read_closely(self, request: Request, piece: Piece) -> Block:
+        used, sifted = self._numbers_in(request), sift(self.name, self._header, piece)
+        wanted = [self._index[name] for name in request.numbers + request.labels]
+        last_needed = max([0, *wanted, *self._header.value_columns])
+        aligned = self._grid.separator in (" ", "  ")
+        check_widths(
+            sifted,
+            len(self._header.names) if aligned else min(last_needed + 1, len(self._header.names)),
+        )
+        drop_subtotals(sifted, self._label_columns, partial(self._lenient_numbers, sifted, used))
+        keep = pl.Series(sifted.keep)
+        reader = self._interpreter(used, np.flatnonzero(sifted.keep) + piece.first)
+        reader.notes += sifted.notes
+        parts = {}
+        for column in (self._index[name] for name in request.numbers):
+            cells, stored = self._text_and_stored(sifted, column, used)
+            parts[column] = reader.numbers(
+                column, cells.filter(keep), None if stored is None else stored.filter(keep)
+            )
+        texts = {
+            c: sifted.cells.to_series(c).filter(keep)
+            for c in (self._index.values() if request.carry else wanted[len(request.numbers) :])
+        }
+        block = self._block(request, reader, parts, texts)
+        if request.carry:
+            shown = texts | {c: values for c, values in parts.items() if not values.has_nulls()}
+            block.carried = pl.DataFrame({name: shown[c] for name, c in self._index.items()})
+        return block
+
+    def _text_and_stored(
+        self, sifted: Sifted, column: int, used: list[int]
+    ) -> tuple[pl.Series, pl.Series | None]:
+        mark = "."
+        if column in used:
+            cells = as_text(sifted.piece, sifted.cells, column, ".").filter(pl.Series(sifted.keep))
+            mark = self._interpreter(used, range(0)).mark(column, cells)
+        return as_text(sifted.piece, sifted.cells, column, mark), sifted.piece.stored_numbers(
+            column, mark
+        )
+
+    def _lenient_numbers(self, sifted: Sifted, used: list[int]) -> list[Array]:
+        columns = []
+        for column in used:
+            cells, stored = self._text_and_stored(sifted, column, used)
+            values = to_numbers(cells, self._conventions.settled_mark(used) or ".")
+            columns.append((values if stored is None else values.fill_null(stored)).to_numpy())
+        return columns
+
+    def _interpreter(self, used: list[int], rows: range | Array) -> Interpreter:
+        return Interpreter(
+            self.name, self._header.names, self._conventions, self._options.missing, used, rows
+        )
+
+    def _block(
+        self,
+        request: Request,
+        reader: Interpreter,
+        numbers: dict[int, pl.Series],
+        texts: dict[int, pl.Series],
+    ) -> Block:
+        block = Block(range(len(reader.rows)), reader.rows, self.name)
+        fill(
+            block,
+            Request(request.numbers),
+            {name: numbers[self._index[name]] for name in request.numbers},
+        )
+        for name in request.labels:
+            block.labels[name] = reader.labels(self._index[name], texts[self._index[name]])
+        block.notes = tuple(reader.notes)
+        return block
