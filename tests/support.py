@@ -1,5 +1,6 @@
 """Data and comparisons that several test files use."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -29,3 +30,6 @@ def row(table, *columns, index=0):
 
 def notes(fit):
     return " ".join(map(str, fit.notes))
+
+
+R = json.loads((ROOT / "tests" / "reference" / "r_values.json").read_text())

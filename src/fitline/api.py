@@ -1,6 +1,7 @@
 """The functions that make a `Fit`."""
 
 import numbers
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,13 +9,17 @@ import polars as pl
 
 from fitline.analysis import compare as comparison
 from fitline.design.model import Model
-from fitline.design.specify import from_formula, from_names
+from fitline.design.specify import from_formula, from_names, per_row
+from fitline.design.syntax import Node, column
 from fitline.errors import ModelError
-from fitline.estimate.fitting import Options, estimate_model
+from fitline.estimate.fitting import estimate_model
+from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
 from fitline.result import Fit
+from fitline.sources.attached import Attached, attached_name
 from fitline.sources.files.options import File
 from fitline.sources.inputs import open_arrays
-from fitline.sources.opening import open_source
+from fitline.sources.memory import check_indexes
+from fitline.sources.opening import open_source, read_matrix
 from fitline.sources.source import Source
 
 
@@ -26,7 +31,12 @@ def fit(
     x: Any = None,
     degree: int = 1,
     intercept: bool = True,
+    method: str | Method = "ols",
+    weights: Any = None,
+    frequencies: Any = None,
+    error_cov: Any = None,
     sigma: float | None = None,
+    se: str | Cluster | HAC = "classical",
 ) -> Fit:
     """Fit a linear model, given as a formula, by column names, or as arrays.
 
@@ -40,11 +50,29 @@ def fit(
         x: The predictors' columns (by default all others) or, without `data`, an n × p array.
         degree: Adds powers of each numeric x, up to this one.
         intercept: Whether the model has one.
+        method: `"ols"`, `"ridge"`, `"modified"`, `"huber"`, `"mm"`, or one such as `Ridge(2.0)`.
+        weights: Inverse variances: a column, an expression such as `"1/x^2"`, or n values.
+        frequencies: How many times each row was observed, in the same forms.
+        error_cov: The errors' covariance up to scale: an n × n matrix, a file of one, or `AR1()`.
         sigma: The errors' SD, if it is known: z and χ² then replace t and F.
+        se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column)` or `HAC(lags)`.
     """
-    source, x, y, formula = _inputs(formula, data, x, y)
-    model = _model(formula, source, x, y, degree, intercept)
-    return Fit(*estimate_model(model, source, Options(sigma=sigma)))
+    source, x_names, y_name, formula = _inputs(formula, data, x, y)
+    se = as_errors(se)
+    per_rows = {"weights": weights, "frequencies": frequencies}
+    per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
+    whole, nodes = _per_row_options(source, per_rows, {"data": data, "x": x, "y": y})
+    spare = [node.value for node in nodes.values() if node.op == "column"]
+    options = Options(
+        as_method(method),
+        nodes.get("weights"),
+        nodes.get("frequencies"),
+        read_matrix(error_cov) if isinstance(error_cov, str | os.PathLike | File) else error_cov,
+        sigma,
+        Cluster(nodes["clusters"].value) if isinstance(se, Cluster) else se,
+    )
+    model = _model(formula, source, x_names, y_name, degree, intercept, spare)
+    return Fit(*estimate_model(model, whole, options))
 
 
 def read(
@@ -97,20 +125,42 @@ def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, 
     return *open_arrays(x, y), None
 
 
+def _per_row_options(
+    source: Source, given: dict[str, Any], inputs: dict[str, Any]
+) -> tuple[Source, dict[str, Node]]:
+    """Each option as an expression, and the source with any vectors attached as columns."""
+    nodes, vectors = {}, {}
+    for option, value in given.items():
+        if isinstance(value, str):
+            nodes[option] = (
+                column(source.resolve(value)) if option == "clusters" else per_row(value, source)
+            )
+        elif value is not None or option == "clusters":
+            check_indexes(inputs | {option: value})
+            nodes[option], vectors[attached_name(option)] = column(attached_name(option)), value
+    return (Attached(source, vectors) if vectors else source), nodes
+
+
 def _model(
-    formula: str | None, source: Source, x: Any, y: Any, degree: int, intercept: bool
+    formula: str | None,
+    source: Source,
+    x: Any,
+    y: Any,
+    degree: int,
+    intercept: bool,
+    spare: list[str],
 ) -> Model:
     if formula is None:
         response = _names(y) or [None]
         if len(response) > 1:
             raise ModelError("y must be one column. Fit each response on its own.")
-        return from_names(response[0], _names(x), degree, intercept, source)
+        return from_names(response[0], _names(x), degree, intercept, source, spare)
     if x is not None or y is not None or degree != 1 or not intercept:
         raise ModelError(
             "A formula is the whole model, so it cannot go with y, x, degree or intercept. "
             'Write powers as "y ~ x + x^2", and no intercept as "y ~ 0 + x".'
         )
-    return from_formula(formula, source)
+    return from_formula(formula, source, spare)
 
 
 def _names(given: Any) -> Any:

@@ -26,3 +26,7 @@ def listing(items: Iterable[object], limit: int = 12) -> str:
     """The first few items, separated by commas."""
     shown = [str(item) for item in islice(items, limit + 1)]
     return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
+
+
+class FitlineWarning(UserWarning):
+    """Part of an answer is missing or means something particular; this says why."""

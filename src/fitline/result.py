@@ -20,6 +20,7 @@ from fitline.render.html import as_html
 from fitline.render.summary import summary
 from fitline.render.text import as_text
 from fitline.sources.inputs import like_input, open_new
+from fitline.sources.memory import check_indexes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,21 +92,32 @@ class Fit:
         """`source, df, sum_sq, mean_sq, f, p_value, f_critical`; by term for `type` 1, 2 or 3."""
         return anova(self._estimate, type, level)
 
-    def predict(self, new: Any, level: float = 0.95, approximate: bool = False) -> Any:
+    def predict(
+        self, new: Any, level: float = 0.95, weights: Any = None, approximate: bool = False
+    ) -> Any:
         """`fitted, std_error, mean_lower, mean_upper, lower, upper, extrapolated` for each row.
 
         `new` is a table or a file with the predictors' columns, or their values as an array.
         `lower` and `upper` hold a single observation; `approximate` makes them ŷ ± z s.
+        `weights` are the new rows' own, where the fit's expression cannot give them.
         A pandas input is answered with pandas.
         """
-        return like_input(pl.concat(self.predict_blocks(new, level, approximate, False)), new)
+        check_indexes({"new": new, "weights": weights})
+        return like_input(
+            pl.concat(self.predict_blocks(new, level, weights, approximate, False)), new
+        )
 
     def predict_blocks(
-        self, new: Any, level: float = 0.95, approximate: bool = False, carry: bool = True
+        self,
+        new: Any,
+        level: float = 0.95,
+        weights: Any = None,
+        approximate: bool = False,
+        carry: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """`predict` a block at a time, for data of any size. `carry` keeps the input's columns."""
         source = open_new(new, self.inputs)
-        return predict(self._estimate, self._reach, source, level, approximate, carry)
+        return predict(self._estimate, self._reach, source, weights, level, approximate, carry)
 
     def summary(self, level: float = 0.95, anova: int | None = None) -> str:
         """The text that `print` shows, at another level or with the ANOVA by term."""

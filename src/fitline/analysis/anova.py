@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from fitline.analysis.inference import joint_test
+from fitline.analysis.inference import regression_test, subspace_test
 from fitline.analysis.tables import table_of_rows
 from fitline.design.model import term_name
 from fitline.errors import ModelError
@@ -22,20 +22,24 @@ def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
     check_probability(level)
     if kind not in (None, 1, 2, 3):
         raise ModelError(f"The ANOVA type must be 1, 2 or 3; got {kind!r}.")
-    rss, df_residual = estimate.solution.rss, estimate.df_residual
-    if kind is None:
-        rows = [_tested(estimate, "Regression", estimate.explained, estimate.df_regression, level)]
-    else:
+    df_residual = estimate.df_residual
+    if estimate.method == "ridge":
+        if kind is not None:
+            raise ModelError("A ridge fit has no ANOVA by term. Fit by least squares to get one.")
+        rows = [_tested(estimate, "Regression", math.nan, (math.nan,) * 3, level)]
+        df_residual = math.nan
+    elif kind is None:
         rows = [
             _tested(
-                estimate,
-                name,
-                float(np.sum((estimate.solution.theta @ space) ** 2)),
-                space.shape[1],
-                level,
+                estimate, "Regression", estimate.df_regression, regression_test(estimate), level
             )
+        ]
+    else:
+        rows = [
+            _tested(estimate, name, space.shape[1], subspace_test(estimate, space), level)
             for name, space in _subspaces(estimate, kind)
         ]
+    rss = estimate.solution.rss if estimate.ols is None else math.nan
     untested = (math.nan,) * 3
     rows.append(("Residual", df_residual, rss, _per(rss, df_residual), *untested))
     if kind is None:
@@ -45,9 +49,9 @@ def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
 
 
 def _tested(
-    estimate: Estimate, name: str, sum_sq: float, df: int, level: float
+    estimate: Estimate, name: str, df: float, test: tuple[float, float, float], level: float
 ) -> tuple[object, ...]:
-    f, p_value = joint_test(estimate, sum_sq, df)
+    sum_sq, f, p_value = test
     critical = math.nan if math.isnan(f) else f_critical(level, df, estimate.df_tests)
     return name, df, sum_sq, _per(sum_sq, df), f, p_value, critical
 

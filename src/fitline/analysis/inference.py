@@ -81,7 +81,7 @@ def contrast(
     used = combination.nonzero()[0]
     result = math.fsum(combination[used] * solution.coef[used])
     functional = combination @ solution.factor
-    if solution.kept.all():
+    if solution.kept.all() and estimate.method != "ridge":
         result, functional = _through_centred_columns(estimate, combination, result, functional)
     elif not solution.kept[used].all():
         shares = (combination / estimate.raw_norms)[:, None] * estimate.dependencies
@@ -138,17 +138,40 @@ def joint_test(estimate: Estimate, sum_sq: float, df: int) -> tuple[float, float
     return statistic, f_p_value(statistic, df, estimate.df_tests)
 
 
+def subspace_test(estimate: Estimate, space: Array) -> tuple[float, float, float]:
+    """The sum of squares, statistic and p-value for theta being 0 along orthonormal columns."""
+    coordinates, df = estimate.solution.theta @ space, space.shape[1]
+    sum_sq = wald = float(coordinates @ coordinates)
+    if estimate.spread is not None and df:
+        noise, wald = estimate.noise(space.T), math.nan
+        if np.isfinite(noise).all() and noise.shape[1] >= df:
+            left, values, _ = np.linalg.svd(noise, full_matrices=False)
+            if values[-1] > 1e-12 * values[0]:
+                wald = float(np.sum((coordinates @ left / values) ** 2))
+    return sum_sq if estimate.ols is None else math.nan, *joint_test(estimate, wald, df)
+
+
+def regression_test(estimate: Estimate) -> tuple[float, float, float]:
+    """The same for every term but the constant."""
+    if estimate.spread is None:
+        return estimate.explained, *joint_test(estimate, estimate.explained, estimate.df_regression)
+    if estimate.constant is None:
+        return subspace_test(estimate, np.eye(estimate.rank))
+    return subspace_test(estimate, np.linalg.qr(estimate.constant[:, None], "complete")[0][:, 1:])
+
+
 def statistics(estimate: Estimate) -> Statistics:
     n, df, rss = estimate.n, estimate.df_residual, estimate.solution.rss
     r_squared = adjusted = math.nan
-    if not estimate.flat:
-        total = estimate.explained + rss
-        r_squared = estimate.explained / total
+    if not estimate.flat and (estimate.ols is None or estimate.method == "ridge"):
+        total = estimate.total_ss
+        r_squared = estimate.explained / total if estimate.ols is None else max(1 - rss / total, 0)
         if df > 0:
-            adjusted = 1 - rss / total * (df + estimate.df_regression) / df
-    f, p_value = joint_test(estimate, estimate.explained, estimate.df_regression)
+            adjusted = 1 - rss / total * (n - (estimate.constant is not None)) / df
+    _, f, p_value = regression_test(estimate)
     likelihood = _log_likelihood(estimate)
     parameters = estimate.rank + (not estimate.sigma_known)  # R counts the variance too
+    parameters += estimate.error_model == "ar1" and estimate.details.iterations is not None
     return Statistics(
         n=n,
         df_residual=df,
@@ -174,7 +197,7 @@ def slope(estimate: Estimate) -> float | None:
 
 
 def _log_likelihood(estimate: Estimate) -> float:
-    if not estimate.testable:
+    if not estimate.testable or estimate.ols is not None:
         return math.nan
     n, rss = estimate.n, estimate.solution.rss
     sd = estimate.sigma if estimate.sigma_known else math.sqrt(rss / n)

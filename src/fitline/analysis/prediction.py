@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fitline.analysis.tables import beside, table
+from fitline.analysis.weights import new_weights, observation_variance
 from fitline.design.values import Values
 from fitline.errors import DataError, quote
 from fitline.estimate.estimate import Estimate
@@ -37,7 +38,9 @@ def surface(estimate: Estimate, values: Values) -> Surface:
     z = estimate.orthonormal(matrix)
     fitted = np.dot(estimate.solution.theta, z) + estimate.design.centres[-1]
     leverage = np.einsum("ij,ij->j", z, z)
-    errors = np.sqrt(leverage) * estimate.sigma
+    errors = (
+        np.sqrt(leverage) * estimate.sigma if estimate.spread is None else estimate.std_errors(z.T)
+    )
     if estimate.solution.aliases.size:
         unknown = _breaks_a_dependency(estimate, matrix)
         fitted[unknown] = errors[unknown] = np.nan
@@ -125,20 +128,32 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
 
 
 def predict(
-    estimate: Estimate, reach: Reach, source: Source, level: float, approximate: bool, carry: bool
+    estimate: Estimate,
+    reach: Reach,
+    source: Source,
+    weights: Any,
+    level: float,
+    approximate: bool,
+    carry: bool,
 ) -> Iterator[pl.DataFrame]:
     """A table for each block of the new data."""
     critical = t_critical(level, estimate.df_tests)
     reading = estimate.new_reading
-    for block in new_blocks(estimate, source, reading.request._replace(carry=carry)):
+    source, weight = new_weights(estimate, source, weights)
+    numbers = tuple(dict.fromkeys([*reading.request.numbers, *weight.columns()]))
+    for block in new_blocks(
+        estimate, source, reading.request._replace(numbers=numbers, carry=carry)
+    ):
         values = reading.load(block)
         outside = outside_ranges(estimate, values)
         fitted, errors, leverage = surface(estimate, values)
         mean_half = critical * errors
+        noise = observation_variance(estimate, weight, block.numbers)
+        noise = values.pick(noise) if noise.ndim else noise
         if approximate:
-            half = np.full(len(values), t_critical(level, np.inf) * estimate.sigma)
+            half = t_critical(level, np.inf if critical > 0 else np.nan) * np.sqrt(noise)
         else:
-            half = critical * np.sqrt(errors * errors + estimate.sigma**2)
+            half = critical * np.sqrt(errors * errors + noise)
         columns = {
             "fitted": fitted,
             "std_error": errors,

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 
 from fitline.cli.commands import app
 from fitline.errors import FitlineError
@@ -13,7 +14,13 @@ def main(args: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        app(args, prog_name="fitline")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell(message)
+            app(args, prog_name="fitline")
     except FitlineError as error:
-        print("\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        _tell(error)
         sys.exit(1)
+
+
+def _tell(message: object) -> None:
+    print("\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import BadParameter, Option, Typer
 
 from fitline.cli.groups import with_groups
-from fitline.cli.options import Json, Level, Model, points
+from fitline.cli.options import Json, Level, Model, NewWeights, points
 from fitline.cli.output import fit_record, show_tables
 from fitline.render.json import as_json
 
@@ -45,6 +45,7 @@ def predict(
     ] = None,
     new: Annotated[str | None, Option(metavar="FILE", help="A file of new rows.")] = None,
     new_sheet: Annotated[str | None, Option(metavar="NAME", help="Its sheet.")] = None,
+    new_weights: NewWeights = None,
     level: Level = 0.95,
     approximate: Annotated[
         bool, Option("--approximate", help="Give ŷ ± z s for a single observation.")
@@ -59,4 +60,4 @@ def predict(
         raise BadParameter("say where to predict, with either --at or --new")
     fitted = model.fit()
     rows = model.reading.second_file(new, new_sheet) if new else points(at or [], fitted.inputs)
-    show_tables(fitted.predict_blocks(rows, level, approximate), json)
+    show_tables(fitted.predict_blocks(rows, level, new_weights, approximate), json)

@@ -8,6 +8,9 @@ from typer import Argument, BadParameter, Option
 import fitline as fl
 
 Level = Annotated[float, Option(help="Confidence level of intervals and tests.")]
+NewWeights = Annotated[
+    str | None, Option(metavar="EXPR", help="The new rows' weight: a number or an expression.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 
 
@@ -50,6 +53,76 @@ class Reading:
         )
 
 
+def _method_option(text: str, metavar: str | None = None) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="Method", show_default=False)
+
+
+@dataclass
+class Estimator:
+    method: Annotated[str, _method_option("ols, ridge, modified, huber or mm.", "NAME")] = "ols"
+    weights: Annotated[str | None, _method_option("Inverse variances, such as 1/x^2.", "EXPR")] = (
+        None
+    )
+    frequencies: Annotated[str | None, _method_option("Times each row was observed.", "COL")] = None
+    error_cov: Annotated[
+        str | None, _method_option("ar1, or a file with the matrix.", "ar1|FILE")
+    ] = None
+    rho: Annotated[float | None, _method_option("AR(1) correlation, if known.", "R")] = None
+    se: Annotated[str | None, _method_option("Standard errors: hc0 to hc3, or hac.", "KIND")] = None
+    cluster: Annotated[str | None, _method_option("Cluster standard errors by this.", "COL")] = None
+    lags: Annotated[int | None, _method_option("Lags for --se hac.", "N")] = None
+    penalty: Annotated[float | None, _method_option("Ridge's; chosen if not given.", "X")] = None
+    standardize: Annotated[bool | None, _method_option("Whether ridge scales columns.")] = None
+    huber_k: Annotated[float | None, _method_option("Huber's constant (1.345).", "K")] = None
+    trim: Annotated[float | None, _method_option("Share trimmed by modified (0.025).", "X")] = None
+    seed: Annotated[int | None, _method_option("Seed of the search by mm (0).", "N")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        return {
+            "method": self._method(),
+            "weights": self.weights,
+            "frequencies": self.frequencies,
+            "error_cov": self._error_cov(),
+            "se": self._se(),
+        }
+
+    def _method(self) -> Any:
+        kind = {"ridge": fl.Ridge, "modified": fl.Modified, "huber": fl.Huber, "mm": fl.MM}.get(
+            self.method.lower()
+        )
+        settings = {}
+        for option in ("penalty", "standardize", "huber_k", "trim", "seed"):
+            name = option.removeprefix("huber_")
+            if (value := getattr(self, option)) is not None:
+                if not hasattr(kind, name):
+                    raise BadParameter(
+                        f"--{option.replace('_', '-')} does not go with --method {self.method}"
+                    )
+                settings[name] = value
+        return kind(**settings) if kind else self.method
+
+    def _error_cov(self) -> Any:
+        if (self.error_cov or "").lower() == "ar1" or (self.rho is not None and not self.error_cov):
+            return fl.AR1(self.rho)
+        if self.rho is not None:
+            raise BadParameter("--rho goes with --error-cov ar1, and not with a matrix")
+        return self.error_cov
+
+    def _se(self) -> Any:
+        implied = ["cluster"] * (self.cluster is not None) + ["hac"] * (self.lags is not None)
+        kinds = {*implied, *([self.se.lower()] if self.se else [])} or {"classical"}
+        if len(kinds) > 1 or (kinds == {"cluster"} and self.cluster is None):
+            raise BadParameter("choose one of --se KIND, --cluster COL and --se hac --lags N")
+        kind = kinds.pop()
+        return (
+            fl.Cluster(self.cluster)
+            if kind == "cluster"
+            else fl.HAC(self.lags)
+            if kind == "hac"
+            else kind
+        )
+
+
 @dataclass(kw_only=True)
 class Model:
     data: Annotated[
@@ -65,6 +138,7 @@ class Model:
     degree: Annotated[int, _model_option("Add powers of each x up to this.", metavar="N")] = 1
     intercept: Annotated[bool, _model_option("Fit an intercept.")] = True
     sigma: Annotated[float | None, _model_option("The errors' SD, if known.", metavar="SD")] = None
+    estimator: Estimator
     reading: Reading
 
     def fit(self) -> fl.Fit:
@@ -76,6 +150,7 @@ class Model:
             degree=self.degree,
             intercept=self.intercept,
             sigma=self.sigma,
+            **self.estimator.arguments(),
         )
 
 

@@ -4,8 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from fitline.design.expressions import bind
 from fitline.design.model import Expander, Model, check_degree
-from fitline.design.syntax import Node, check_backticks, column, parse_formula, power
+from fitline.design.syntax import (
+    Node,
+    check_backticks,
+    column,
+    parse_expression,
+    parse_formula,
+    power,
+)
 from fitline.errors import ModelError, listing, quote
 from fitline.sources.source import Source
 
@@ -96,3 +104,11 @@ def _listed(
     ]
     right = Node("+", tuple(parts if intercept else [_ZERO, *parts]))
     return Expander(str, labels, ()).model(column(y), right)
+
+
+def per_row(given: str, source: Source) -> Node:
+    """A weight or a frequency given as a column's name or as arithmetic on columns."""
+    if (name := source.find(given)) is not None:
+        return column(name)
+    check_backticks(given, source.columns)
+    return bind(parse_expression(given), source.resolve)

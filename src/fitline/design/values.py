@@ -12,6 +12,7 @@ from fitline.design.expressions import Constants, evaluate
 from fitline.design.syntax import Node
 from fitline.errors import DataError, quote
 from fitline.numerics import Array
+from fitline.numerics.summaries import counted
 from fitline.sources.block import Block, Labels, Request, as_array
 
 _TILE_CELLS = 40_000  # what the fastest caches hold
@@ -25,7 +26,7 @@ class Values:
     low: Array  # each variable's range
     high: Array
     remainders: dict[int, Array]  # by variable
-    labels: list[Labels]
+    labels: list[Labels]  # the categories, then any keys
     weights: Array | None = None  # inverse variances
     frequencies: Array | None = None
     weightless: int = 0  # rows left out for a weight or frequency of zero
@@ -59,10 +60,7 @@ class Values:
         return mass
 
     def total(self, per_row: Array | None = None) -> float:
-        """A sum over the observations, of which a row may hold several; by default their count."""
-        if per_row is None:
-            return len(self) if self.frequencies is None else float(self.frequencies.sum())
-        return float(per_row.sum() if self.frequencies is None else per_row @ self.frequencies)
+        return counted(per_row, self.frequencies, len(self))
 
     def copy(self) -> "Values":
         return replace(self, numbers=self.numbers.copy())
@@ -77,6 +75,7 @@ class Reading:
     constants: Constants = field(default_factory=dict)
     weights: Node | None = None
     frequencies: Node | None = None
+    keys: tuple[str, ...] = ()  # labels that group the rows and are no terms
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
@@ -85,7 +84,7 @@ class Reading:
     @cached_property
     def request(self) -> Request:
         names = dict.fromkeys(name for node in self.nodes for name in node.columns())
-        return Request(tuple(names), tuple(dict.fromkeys(self.categories)))
+        return Request(tuple(names), tuple(dict.fromkeys(self.categories + self.keys)))
 
     def load(self, block: Block, allocate: Callable[[tuple[int, int]], Array] = np.empty) -> Values:
         """Copy a block into one buffer, which later steps may overwrite."""
@@ -106,7 +105,7 @@ class Reading:
             numbers[variable + 1] = block.numbers[node.value]
             if node.value in block.remainders and variable < len(self.variables):
                 remainders[variable] = block.remainders[node.value]
-        labels = [block.labels[name] for name in self.categories]
+        labels = [block.labels[name] for name in self.categories + self.keys]
         values = Values(block, None, numbers, *_ranges(numbers), remainders, labels)
         # A missing or infinite value shows in the ranges, so clean blocks need no other look.
         if not _finite(values) or any(codes.min(initial=0) < 0 for codes, _ in labels):

@@ -2,23 +2,46 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from fitline.design.design import Design
-from fitline.design.syntax import Node
+from fitline.design.syntax import Node, column
 from fitline.design.values import Reading
 from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix
 from fitline.numerics.solve import RANK_TOLERANCE, Solution
+from fitline.numerics.triangle import invert_upper
+from fitline.sources.attached import attached_name
 
 
 @dataclass(frozen=True)
 class Details:
     """What the method found. A field is None for the methods that have no such thing."""
+
+    penalty: float | None = None
+    effective_df: float | None = None
+    trace: pl.DataFrame | None = None  # penalty, effective_df, gcv, term, estimate
+    scale: float | None = None
+    threshold: float | None = None  # where Huber's loss turns linear, or the bisquare flat
+    downweighted: tuple[int, ...] | None = None  # up to 100 rows, the lowest weight first
+    iterations: int | None = None
+    rho: float | None = None
+    lags: int | None = None
+    clusters: int | None = None
+
+
+class Departure(NamedTuple):
+    """What is kept of least squares by an estimate that moved away from it."""
+
+    coef: Array
+    total_ss: float
+    constant: Array | None
 
 
 @dataclass(frozen=True)
@@ -32,12 +55,51 @@ class Estimate:
     n: int
     omitted: int  # a checksum of which rows were left out
     df_residual: float
-    df_tests: float  # infinite when sigma is known
+    df_tests: float  # infinite when sigma is known; NaN when there are no tests
     sigma: float
     log_det: float
     data_notes: tuple[Note, ...]  # the rest follow from the estimate itself
     method: str = "ols"
+    error_model: str = "equal"  # or weights, ar1, matrix
+    se: str = "classical"
+    spread: Array | None = None  # theta's covariance is sigma² × spread @ spread.T; None for I
+    unknowable: Array | None = None  # directions of theta whose variance cannot be estimated
+    ols: Departure | None = None  # None while the sums of squares add up
     details: Details = Details()
+
+    def noting(self, note: Note) -> "Estimate":
+        return replace(self, data_notes=(*self.data_notes, note))
+
+    def detailing(self, **found: Any) -> "Estimate":
+        return replace(self, details=replace(self.details, **found))
+
+    def departing(self, total_ss: float, constant: Array | None) -> "Estimate":
+        return replace(self, ols=Departure(self.coef, total_ss, constant))
+
+    def moved_to(self, theta: Array, rss: float, exact: bool | None = None) -> "Estimate":
+        """Another estimate in the same basis."""
+        uncentred = (
+            theta if self.constant is None else theta + self.design.centres[-1] * self.constant
+        )
+        solution = replace(
+            self.solution,
+            theta=theta,
+            coef=self.solution.factor @ uncentred,
+            rss=rss,
+            exact=self.solution.exact if exact is None else exact,
+        )
+        return replace(self.departing(self.total_ss, self.constant), solution=solution)
+
+    @property
+    def needs_weights(self) -> bool:
+        """Whether nothing in a new row can say what its weight is."""
+        return self.error_model == "matrix" or self.reading.weights == column(
+            attached_name("weights")
+        )
+
+    @property
+    def robust(self) -> bool:
+        return self.details.scale is not None
 
     @property
     def rank(self) -> int:
@@ -55,6 +117,8 @@ class Estimate:
     @cached_property
     def constant(self) -> Array | None:
         """A column of ones in terms of Z, if the model spans one."""
+        if self.ols is not None:
+            return self.ols.constant
         solution, combination = self.solution, self.design.layout.constant
         if combination is None:
             return solution.constant
@@ -62,19 +126,36 @@ class Estimate:
         working[list(combination)] = list(combination.values())
         if working[0] == 1 == len(combination):  # an intercept: Z's first column is its multiple
             return np.eye(1, self.rank).ravel() / float(solution.basis[0, 0])
-        lost = ~solution.kept
-        working -= solution.aliases @ np.linalg.solve(solution.aliases[lost], working[lost])
-        coordinates: Array = np.linalg.solve(solution.basis[~lost], working[~lost])
+        ones: Array = self.coordinates @ working
+        return ones
+
+    @cached_property
+    def coordinates(self) -> Array:
+        """The working columns in terms of Z."""
+        solution, order = self.solution, self.design.layout.order
+        order = np.arange(len(solution.kept)) if order is None else order
+        kept, lost = order[solution.kept[order]], order[~solution.kept[order]]
+        coordinates = np.zeros(solution.basis.T.shape)
+        coordinates[:, kept] = invert_upper(solution.basis[kept])
+        coordinates[:, lost] = (
+            -coordinates @ solution.aliases @ invert_upper(solution.aliases[lost])
+        )
         return coordinates
 
     @cached_property
     def explained(self) -> float:
         """The regression's sum of squares: about the mean, or about zero with no constant."""
+        if self.ols is not None:
+            return math.nan
         theta, constant = self.solution.theta, self.constant
         if constant is not None:
             direction = constant / np.linalg.norm(constant)
             theta = theta - direction * (direction @ theta)
         return float(theta @ theta) if self.df_regression else 0.0
+
+    @property
+    def total_ss(self) -> float:
+        return self.explained + self.solution.rss if self.ols is None else self.ols.total_ss
 
     @property
     def df_regression(self) -> int:
@@ -84,7 +165,7 @@ class Estimate:
     def flat(self) -> bool:
         """Whether the response is constant, to rounding."""
         size = self.solution.sizes[len(self.solution.kept)]
-        return bool(math.sqrt(self.explained + self.solution.rss) <= RANK_TOLERANCE * size)
+        return bool(math.sqrt(self.total_ss) <= RANK_TOLERANCE * size)
 
     @cached_property
     def raw_norms(self) -> Array:
@@ -115,7 +196,17 @@ class Estimate:
 
     def noise(self, functionals: Array) -> Array:
         """For rows that act on theta, a factor of their covariance, in units of sigma."""
-        return functionals
+        if self.spread is None:
+            return functionals
+        noise: Array = functionals @ self.spread
+        if self.spread.shape[1] < self.rank or self.unknowable is not None:
+            negligible = 1e-7 * np.linalg.norm(functionals, axis=1)
+            noise[
+                np.linalg.norm(noise, axis=1) <= negligible * np.abs(self.spread).max(initial=0)
+            ] = 0
+            if self.unknowable is not None:
+                noise[np.abs(functionals @ self.unknowable).max(axis=1) > negligible] = np.nan
+        return noise
 
     def std_errors(self, functionals: Array) -> Array:
         noise = self.noise(functionals)

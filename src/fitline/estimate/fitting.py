@@ -1,50 +1,100 @@
-"""From a model and a source to an estimate."""
+"""From a model, a source and options to an estimate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from fitline.design.dataset import Dataset
 from fitline.design.model import Model
-from fitline.design.syntax import Node
 from fitline.design.values import Reading
-from fitline.errors import DataError, ModelError
+from fitline.errors import DataError
+from fitline.estimate import generalised
+from fitline.estimate.autoregressive import PraisWinsten, estimate_rho
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.least_squares import least_squares
 from fitline.estimate.notes import data_notes
+from fitline.estimate.options import AR1, MM, OLS, Cluster, Huber, Modified, Options, Ridge
+from fitline.estimate.ridge import with_ridge
+from fitline.estimate.robust.huber import huber, modified
+from fitline.estimate.robust.mm import mm
+from fitline.estimate.robust.store import Store
 from fitline.estimate.rows import FittedRows
+from fitline.estimate.sandwich import with_sandwich
 from fitline.estimate.survey import settle
-from fitline.estimate.whitening import independent
+from fitline.estimate.whitening import Whitening, independent
 from fitline.sources.source import Source
 
-
-@dataclass(frozen=True)
-class Options:
-    sigma: float | None = None
-    weights: Node | None = None
-    frequencies: Node | None = None
-
-    def __post_init__(self) -> None:
-        sigma = self.sigma
-        if sigma is not None and not (
-            isinstance(sigma, int | float | np.number) and 0 < sigma < math.inf
-        ):
-            raise ModelError(f"sigma is the errors' SD and must be above 0; got {sigma!r}.")
+Fitted = tuple[Estimate, FittedRows]
 
 
-def estimate_model(model: Model, source: Source, options: Options) -> tuple[Estimate, FittedRows]:
+def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
     categories = tuple(category.column for category in model.categories)
-    reading = Reading(model.variables, categories, {}, options.weights, options.frequencies)
-    dataset = Dataset.open(source, reading)
-    design, found = settle(model, dataset, independent)
-    rows = FittedRows(dataset, design, found, independent)
-    solution = least_squares(dataset, design, found.gram, independent)
+    keys = (options.se.column,) if isinstance(options.se, Cluster) else ()
+    reading = Reading(model.variables, categories, {}, options.weights, options.frequencies, keys)
+    return estimate_on(model, Dataset.open(source, reading), options)
+
+
+def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:
+    if isinstance(options.error_cov, AR1):
+        return _autoregressive(model, dataset, options, options.error_cov.rho)
+    if options.error_cov is not None:
+        return _generalised(model, dataset, options)
+    estimate, rows = _whitened(model, dataset, options, independent)
+    match options.method:
+        case Ridge():
+            estimate = with_ridge(estimate, options.method, float(rows.survey.gram[0, 0]))
+        case Modified() | Huber() | MM():
+            estimate = with_robust(estimate, rows, options.method)
+        case OLS() if options.se != "classical":
+            estimate = with_sandwich(estimate, rows, options.se)
+    return estimate, rows
+
+
+def with_robust(ols: Estimate, rows: FittedRows, method: Modified | Huber | MM) -> Estimate:
+    if not ols.df_residual:
+        raise DataError("Too few rows: a robust fit needs more rows than coefficients. Add rows.")
+    ols = replace(ols, method=method.name)
+    with Store(ols, rows, method.seed if isinstance(method, MM) else 0) as store:
+        match method:
+            case Modified():
+                return modified(ols, store, method)
+            case Huber():
+                return huber(ols, store, method)
+            case MM():
+                return mm(ols, store, method)
+
+
+def _autoregressive(model: Model, dataset: Dataset, options: Options, rho: float | None) -> Fitted:
+    iterations = None
+    if rho is None:
+        rho, iterations = estimate_rho(*_whitened(model, dataset, options, independent))
+    estimate, rows = _whitened(model, dataset, options, PraisWinsten(float(rho)))
+    estimate = estimate.detailing(rho=float(rho), iterations=iterations)
+    return replace(estimate, error_model="ar1"), rows
+
+
+def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:
+    covariance = generalised.Covariance(generalised.checked(options.error_cov), dataset)
+    estimate, rows = _whitened(
+        model, dataset, options, independent if covariance.singular else covariance
+    )
+    if covariance.singular:
+        estimate = generalised.with_singular(estimate, rows, covariance)
+    return replace(estimate, error_model="matrix"), rows
+
+
+def _whitened(model: Model, dataset: Dataset, options: Options, whitening: Whitening) -> Fitted:
+    """Least squares after whitening, which every estimator starts from."""
+    robust = isinstance(options.method, Modified | Huber | MM)
+    design, found = settle(model, dataset, whitening, median=robust)
+    rows = FittedRows(dataset, design, found, whitening)
+    solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
-    if n < len(design.names) and rank >= n:
+    if n < len(design.names) and rank >= n and not (isinstance(options.method, Ridge) and n > 2):
         raise DataError(
             f"Too few rows: the model has {len(design.names):,} coefficients, and the usable rows "
-            f"number {n:,}. Add rows, drop terms, or use ridge regression."
+            f'number {n:,}. Add rows, drop terms, or use method "ridge".'
         )
     if not rank:
         raise DataError("Every term is zero in every row, so there is nothing to fit.")
@@ -53,7 +103,7 @@ def estimate_model(model: Model, source: Source, options: Options) -> tuple[Esti
     estimate = Estimate(
         design=design,
         reading=dataset.reading,
-        kinds={name: source.kind(name) for name in reading.request.numbers},
+        kinds={name: dataset.source.kind(name) for name in dataset.reading.request.numbers},
         low=found.low,
         high=found.high,
         solution=solution,
@@ -64,6 +114,9 @@ def estimate_model(model: Model, source: Source, options: Options) -> tuple[Esti
         sigma=float(options.sigma or (math.sqrt(solution.rss / df) if df else math.nan)),
         log_det=found.moments.log_det,
         data_notes=tuple(data_notes(rows)),
+        method=options.method.name,
+        error_model="equal" if options.weights is None else "weights",
+        se=options.se_name,
     )
     _check_representable(estimate)
     return estimate, rows

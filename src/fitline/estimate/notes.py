@@ -44,8 +44,10 @@ def notes_on(estimate: Estimate) -> Iterator[Note]:
         yield note("flat", response=design.model.response.text())
     elif estimate.df_residual == 0 and not estimate.sigma_known:
         yield note("saturated")
-    elif estimate.solution.exact and not estimate.sigma_known:
+    elif estimate.solution.exact and not (estimate.sigma_known or estimate.details.downweighted):
         yield note("exact")
+    if estimate.needs_weights:
+        yield note("weights_unknown")
 
 
 def _dependencies(estimate: Estimate) -> Iterator[Note]:

@@ -48,7 +48,7 @@ def settle(
     model: Model, dataset: Dataset, whitening: Whitening, median: bool = False
 ) -> tuple[Design, Survey]:
     """Plan a design on the sample and measure it; plan again if the other rows differ."""
-    found = _describe(dataset.sample)
+    found = _describe(model, dataset.sample)
     _check(model, dataset, found, final=dataset.whole)
     design = None
     if found.rows:
@@ -68,7 +68,7 @@ def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whi
     known = [frozenset(levels) for levels in design.levels] if design else []
 
     def summarise(values: Values) -> Survey:
-        found = _describe(values)
+        found = _describe(model, values)
         if design is None or not all(map(frozenset.issubset, found.levels, known)):
             return found
         with np.errstate(over="ignore", invalid="ignore"):  # the ranges will show it
@@ -97,7 +97,7 @@ def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whi
     return dataset.fold(summarise, merge, len(model.variables) + 1 + 4 * len(model.categories))
 
 
-def _describe(values: Values) -> Survey:
+def _describe(model: Model, values: Values) -> Survey:
     omitted = 0
     if values.index is not None:
         left_out = np.ones(len(values.block), dtype=bool)
@@ -110,7 +110,7 @@ def _describe(values: Values) -> Survey:
         values.total(),
         values.low,
         values.high,
-        tuple(labels.present() for labels in values.labels),
+        tuple(labels.present() for labels in values.labels[: len(model.categories)]),
         values.missing,
         values.weightless,
         values.incomplete,

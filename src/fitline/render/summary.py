@@ -25,7 +25,11 @@ def summary(
         Paragraph(method_line(estimate, lang)),
         coefficient_table(estimate, level, lang),
         statistics_line(estimate, found, lang),
-        anova_table(estimate, level, lang, anova_type),
+        *(
+            [anova_table(estimate, level, lang, anova_type)]
+            if estimate.ols is None or anova_type
+            else []
+        ),
         Paragraph(verdict(estimate, found, level, lang)),
         *notes(estimate, lang),
     ]
@@ -47,12 +51,32 @@ def equation(estimate: Estimate) -> Equation:
 
 
 def method_line(estimate: Estimate, lang: str) -> str:
-    return say("summary.method", lang, method=say(f"method.{estimate.method}", lang), n=estimate.n)
+    """What was fitted, with what the method found."""
+    details = {
+        name: number(value) if isinstance(value, float) else value
+        for name, value in vars(estimate.details).items()
+    }
+    weights = estimate.reading.weights
+    keys = [f"method.{estimate.method}", f"errors.{estimate.error_model}", f"se.{estimate.se}"]
+    if weights is not None and not estimate.needs_weights:
+        keys[1], details["weights"] = "errors.expression", weights.text()
+    if estimate.error_model == "ar1" and estimate.details.iterations is not None:
+        keys[1] = "errors.ar1_estimated"
+    if estimate.spread is None:
+        keys[2] = "se.classical"
+    parts = filter(None, (say(key, lang, **details) for key in keys))
+    return say("summary.method", lang, method=say("word.semicolon", lang).join(parts), n=estimate.n)
 
 
 def coefficient_table(estimate: Estimate, level: float, lang: str) -> Table:
     frame = coefficients(estimate, level)
-    headers = _headers(frame, level, lang) | {"statistic": "z" if estimate.sigma_known else "t"}
+    if estimate.method == "ridge":
+        frame = frame.select("term", "estimate", "std_error")
+    if estimate.ols is not None and estimate.method != "ols":
+        frame = frame.insert_column(2, pl.Series("ols", estimate.ols.coef, nan_to_null=True))
+    headers = _headers(frame, level, lang)
+    if "statistic" in headers:
+        headers["statistic"] = "z" if estimate.sigma_known else "t"
     return tabulate(frame, lang, headers)
 
 
@@ -101,6 +125,8 @@ def verdict(estimate: Estimate, found: Statistics, level: float, lang: str) -> s
     if not estimate.df_regression:
         return say("verdict.mean_only", lang, response=response)
     if math.isnan(found.p_value):
+        if estimate.method == "ridge":
+            return say("verdict.ridge", lang, share=percent(found.r_squared), response=response)
         return say("verdict.exact" if estimate.solution.exact else "verdict.untested", lang)
     test = (
         f"{'χ²' if estimate.sigma_known else 'F'} = {number(found.f, 5)}, {p_clause(found.p_value)}"

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from fitline.errors import DataError
+from fitline.numerics import Array
+from fitline.sources.block import Request
 from fitline.sources.files.options import File
 from fitline.sources.lazy import LazySource
 from fitline.sources.memory import MemorySource, is_pandas
@@ -54,3 +56,16 @@ def is_table(data: Any) -> bool:
     return isinstance(data, Source | File | str | os.PathLike | Mapping | pl.LazyFrame) or (
         hasattr(data, "__arrow_c_stream__") and not is_vector(data)
     )
+
+
+def read_matrix(path: Any) -> Array:
+    """The numbers of a file, without any names along its edges."""
+    source = open_source(path)
+    names = tuple(name for name in source.columns if source.kind(name) != "label")
+    blocks = source.blocks(Request(names))
+    matrix = np.vstack(
+        [np.array([block.numbers[name] for name in names], float).T for block in blocks]
+    )
+    rows, columns = matrix.shape if names else (0, 0)
+    numbered = matrix[:, 0].tolist() in ([*range(rows)], [*range(1, rows + 1)]) if names else False
+    return matrix[:, 1:] if columns == rows + 1 and numbered else matrix

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 from fitline.errors import DataError, listing, quote
 from fitline.messages import Note
 from fitline.sources.block import Block, Request
-from fitline.sources.threads import ordered_map
+from fitline.sources.threads import fold
 
 T = TypeVar("T")
 Kind = Literal["number", "integer", "date", "flag", "label"]
@@ -41,11 +41,7 @@ class Source(ABC):
         self, request: Request, summarise: Callable[[Block], T], merge: Callable[[T, T], T]
     ) -> T:
         """Summarise each block, and merge neighbours. `merge` must be associative."""
-        with ordered_map(summarise, self.blocks(request)) as summaries:
-            total = next(summaries)
-            for summary in summaries:
-                total = merge(total, summary)
-        return total
+        return fold(summarise, merge, self.blocks(request))
 
     def level_order(self, column: str) -> tuple[str, ...] | None:
         """The order of a category's levels, where the table declares one."""

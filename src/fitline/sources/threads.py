@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, reduce
 from itertools import chain, islice
 from threading import Lock, local
 from typing import Any, TypeVar
@@ -40,8 +40,13 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def fold(summarise: Callable[[A], T], merge: Callable[[T, T], T], items: Iterator[A]) -> T:
+    with _ordered_map(summarise, items) as summaries:
+        return reduce(merge, summaries)
+
+
 @contextmanager
-def ordered_map(function: Callable[[A], T], items: Iterator[A]) -> Iterator[Iterator[T]]:
+def _ordered_map(function: Callable[[A], T], items: Iterator[A]) -> Iterator[Iterator[T]]:
     """`map`, on as many threads as BLAS may use, and with BLAS held to one meanwhile.
 
     Copying a block costs as much as multiplying it, and BLAS's own threads only share the latter.

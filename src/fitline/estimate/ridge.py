@@ -1,0 +1,146 @@
+"""Ridge regression. It needs only the least-squares solution, so no further pass."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.options import Ridge
+from fitline.messages import note
+from fitline.numerics import Array
+
+_TRACE_POINTS = 50
+_MOST_DF_SHARE = 0.9  # of the rows, where least squares would pass through every one
+
+
+@dataclass(frozen=True)
+class _Path:
+    """The fit at any penalty, from the squared singular values and y's coordinates on them."""
+
+    squares: Array
+    coordinates: Array
+    ols: Estimate
+
+    def rss(self, penalties: Array) -> Array:
+        lost = penalties[:, None] / (self.squares + penalties[:, None]) * self.coordinates
+        rss: Array = self.ols.solution.rss + (lost**2).sum(axis=1)
+        return rss
+
+    def df_residual(self, penalties: Array) -> Array:
+        lost = penalties[:, None] / (self.squares + penalties[:, None])
+        df: Array = self.ols.df_residual + lost.sum(axis=1)
+        return df
+
+    def gcv(self, penalties: Array) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            score: Array = self.ols.n * self.rss(penalties) / self.df_residual(penalties) ** 2
+        return score
+
+    def best(self) -> float:
+        """The whole range on a grid, then finer grids around the best point."""
+        if not len(self.squares):
+            return 0.0
+        grid = np.geomspace(self.squares.min() * 1e-10, self.squares.max() * 1e6, 1000)
+        floor = (
+            0
+            if self.ols.df_residual
+            else min((1 - _MOST_DF_SHARE) * self.ols.n + 1, len(self.squares) / 2)
+        )
+        for _ in range(6):
+            at = int(np.where(self.df_residual(grid) >= floor, self.gcv(grid), np.inf).argmin())
+            penalty = float(grid[at])
+            grid = np.geomspace(grid[max(at - 1, 0)], grid[min(at + 1, len(grid) - 1)], 21)
+        return penalty
+
+
+def with_ridge(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
+    design, theta = ols.design, ols.solution.theta
+    count, free = len(design.names), int(() in design.model.terms)
+    if not free and ols.constant is not None:  # with no intercept, y's centre is shrunk too
+        theta = theta + design.centres[-1] * ols.constant
+        design = replace(design, centres=np.append(design.centres[:-1], 0))
+    to_raw = design.shift.apply(np.eye(len(design.layout.slots)))[:count, :count]
+    to_working = _inverse_of_unit(to_raw)
+    working = ols.coordinates
+    columns = (working @ to_working)[free:, free:]  # the raw columns, less their means, in Z
+    if method.standardize:
+        sds = np.linalg.norm(columns, axis=0) / math.sqrt(total_weight)
+        sds[sds <= 1e-15 * ols.raw_norms[free:]] = np.inf  # a constant gets no coefficient
+    else:
+        sds = np.ldexp(1.0, -design.exponents[free:])
+    left, values, right = np.linalg.svd(columns / sds, full_matrices=False)
+    path = _Path(np.maximum(values**2, 1e-300), left.T @ theta[free:], ols)
+    penalty = path.best() if method.penalty is None else float(method.penalty)
+
+    def response(at: float, along: Array) -> tuple[Array, Array]:
+        """How the working and the raw coefficients follow columns of theta."""
+        slopes = (
+            right.T
+            @ ((values / (path.squares + at))[:, None] * (left.T @ along[free:]))
+            / sds[:, None]
+        )
+        basis = to_working[free:, free:] @ slopes
+        if not free:
+            return basis, slopes
+        basis = np.vstack([(along[0] - working[0, 1:] @ basis) / working[0, 0], basis])
+        return basis, np.vstack([to_raw[0] @ basis, slopes])
+
+    def coefficients(at: float) -> Array:
+        coef = response(at, theta[:, None])[1][:, 0]
+        coef[0] += free * design.centres[-1]
+        return coef
+
+    basis, factor = response(penalty, np.eye(ols.rank))
+    rss, df = (float(of(np.array([penalty]))[0]) for of in (path.rss, path.df_residual))
+    nothing = np.zeros((count, 0))
+    solution = replace(
+        ols.solution,
+        kept=np.ones(count, dtype=bool),
+        basis=basis,
+        theta=theta,
+        coef=coefficients(penalty),
+        factor=factor,
+        aliases=nothing,
+        raw_aliases=nothing,
+        rss=rss,
+        exact=False,
+    )
+    total = ols.total_ss if free else float(theta @ theta) + ols.solution.rss
+    estimate = replace(
+        ols.departing(total, ols.constant if free else None),
+        design=design,
+        solution=solution,
+        df_residual=df,
+        df_tests=math.nan,
+        sigma=math.sqrt(rss / df) if df else math.nan,
+    )
+    span = np.append(path.squares, penalty or path.squares[:1]) if len(values) else np.ones(1)
+    penalties = np.geomspace(span.min() / 100, span.max() * 100, _TRACE_POINTS)
+    trace = pl.DataFrame(
+        {
+            "penalty": penalties.repeat(count),
+            "effective_df": ols.n - path.df_residual(penalties).repeat(count),
+            "gcv": path.gcv(penalties).repeat(count),
+            "term": design.names * _TRACE_POINTS,
+            "estimate": np.concatenate(
+                [estimate.to_user_units(coefficients(at)) for at in penalties]
+            ),
+        }
+    )
+    return estimate.noting(note("ridge_bias")).detailing(
+        penalty=penalty, effective_df=ols.n - df, trace=trace
+    )
+
+
+def _inverse_of_unit(matrix: Array) -> Array:
+    """The inverse of I + N, where some power of N is zero, as it is for a change of centres."""
+    identity = np.eye(len(matrix))
+    rows = np.flatnonzero((matrix != identity).any(axis=1))
+    inverse, step = identity.copy(), (identity - matrix)[rows]
+    term = step
+    while term.any():
+        inverse[rows] += term
+        term = step[:, rows] @ term
+    return inverse

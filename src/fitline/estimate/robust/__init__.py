@@ -1,0 +1,1 @@
+"""Estimators that resist outliers. They iterate in the orthonormal basis of least squares."""

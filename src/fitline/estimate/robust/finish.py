@@ -1,0 +1,96 @@
+"""What the robust estimators share at the start and at the end."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fitline.errors import DataError, listing
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.robust.descent import BisquareLoss, Loss, minimise
+from fitline.estimate.robust.store import Store
+from fitline.estimate.rows import Whitened
+from fitline.messages import note
+from fitline.numerics import Array
+from fitline.numerics.solve import RANK_TOLERANCE
+from fitline.numerics.summaries import add_each
+
+NORMAL_MEDIAN_SIZE = 0.6744897501960817  # Φ⁻¹(¾)
+MOST_LISTED = 100
+_CLEAN = 3.5  # a residual within this many SDs counts towards sigma
+_CLEAN_VARIANCE = 0.9938884  # of a standard normal cut there
+
+
+def rounding_floor(ols: Estimate, store: Store) -> float:
+    """A scale this small is the rounding of a typical y."""
+    sample = store.sample
+    sizes = np.sort(np.abs(sample.y) + abs(ols.design.centres[-1]) * sample.typical_root_weight)
+    nonzero = sizes[sizes > 0]
+    return 10 * RANK_TOLERANCE * float(nonzero[len(nonzero) // 2]) if len(nonzero) else 1e-300
+
+
+def clean_sigma(store: Store, theta: Array, scale: float) -> float:
+    """The SD of a clean observation: as steady as the ordinary one, where nothing is wild."""
+    limit = _CLEAN * scale * store.n / (store.n - store.rank)
+
+    def summarise(block: Whitened) -> tuple[float, float]:
+        residuals = block.residuals(theta) / limit
+        clean = np.abs(residuals) <= 1
+        return block.total(clean), block.total(np.square(residuals * clean))
+
+    count, squares = store.fold(summarise, add_each)
+    if count <= store.rank:
+        return scale
+    return limit * math.sqrt(squares / (count - store.rank) / _CLEAN_VARIANCE)
+
+
+def finish(
+    ols: Estimate,
+    store: Store,
+    theta: Array,
+    loss: Loss,
+    *,
+    noticeable: float,
+    sigma: float,
+    spread: Array | None,
+) -> Estimate:
+    """`noticeable` is the weight under which a row is listed. No `spread` means an exact fit."""
+
+    def summarise(block: Whitened) -> tuple[float, float, list[tuple[float, int]]]:
+        residuals = block.residuals(theta)
+        weights = loss.weights(residuals)
+        low = (weights < noticeable).nonzero()[0]
+        count = block.total(weights < noticeable)
+        if len(low) > MOST_LISTED:
+            low = low[np.argpartition(weights[low], MOST_LISTED)[:MOST_LISTED]]
+        listed = [(float(weights[i]), int(block.rows[i])) for i in low]
+        return block.total(residuals * residuals), count, listed
+
+    def merge(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+        rss, count, listed = add_each(a, b)
+        return rss, count, sorted(listed)[:MOST_LISTED]
+
+    rss, count, listed = store.fold(summarise, merge)
+    lowest = tuple(row for _, row in sorted(listed))
+    estimate = ols.moved_to(theta, rss, exact=spread is None)
+    if spread is None and count and store.n - count <= store.rank:
+        raise DataError(
+            f"Too few rows for a robust fit: with {store.rank} coefficients and {store.n} rows it "
+            "passes through some rows and calls the rest outliers. Add rows or drop terms."
+        )
+    if count:
+        key = "exact_but" if spread is None else "downweighted"
+        rows = listing(sorted(lowest) if count <= 10 else lowest, 10)
+        estimate = estimate.noting(
+            note(key + "_most" * int(count > 10), count=int(count), rows=rows)
+        )
+    return replace(estimate.detailing(downweighted=lowest), sigma=sigma, spread=spread)
+
+
+def finish_exact(ols: Estimate, store: Store, theta: Array, floor: float, steps: int) -> Estimate:
+    """Most rows lie on one plane, so there is no scale: the others are outliers."""
+    loss = BisquareLoss(1e4 * floor)
+    theta = minimise(store, loss, theta, floor, floor / 1e3, most=2)[0]
+    estimate = finish(ols, store, theta, loss, noticeable=0.5, sigma=0.0, spread=None)
+    return estimate.detailing(scale=0.0, threshold=1e4 * floor, iterations=steps)

@@ -1,0 +1,190 @@
+"""The MM estimator: a bisquare S-estimate for the scale, then an efficient bisquare fit."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fitline.errors import DataError
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.options import MM
+from fitline.estimate.robust.descent import MOST_STEPS, BisquareLoss, Rows, minimise, not_converged
+from fitline.estimate.robust.finish import clean_sigma, finish, finish_exact, rounding_floor
+from fitline.estimate.robust.store import Store
+from fitline.estimate.rows import Whitened
+from fitline.numerics import Array
+from fitline.numerics.summaries import add_each, square_root, uniform_by_position
+from fitline.sources.block import as_array
+
+T = TypeVar("T")
+
+BREAKDOWN_CUTOFF, EFFICIENT_CUTOFF = 1.54764, 4.685061
+_SUBSETS, _FINALISTS, _SEARCH_ROWS = 500, 5, 1000
+
+
+@dataclass
+class _Few:
+    """The rows on which the search for a start runs."""
+
+    block: Whitened
+    n: int
+
+    def fold(self, summarise: Callable[[Whitened], T], merge: Callable[[T, T], T]) -> T:
+        return summarise(self.block)
+
+
+def mm(ols: Estimate, store: Store, method: MM) -> Estimate:
+    floor = rounding_floor(ols, store)
+    few = _search_rows(store, method.seed)
+    starts = _candidates(few.block, ols.solution.theta, floor, np.random.default_rng(method.seed))
+    precision = 1e-10 if few.n == store.n else 1e-3
+    start, scale = min((_s_estimate(few, *c, floor, precision) for c in starts), key=lambda c: c[1])
+    if few.n < store.n:
+        start, scale = _s_estimate(store, start, max(scale, 2 * floor), floor, 1e-10)
+    if scale <= floor:
+        return finish_exact(ols, store, start, floor, 0)
+    loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
+    theta, steps = minimise(store, loss, start, scale, 1e-11 * scale + floor / 100)
+    sigma = clean_sigma(store, theta, scale)
+    spread = _spread(store, theta, start, scale) * (scale / sigma)
+    estimate = finish(ols, store, theta, loss, noticeable=0.5, sigma=sigma, spread=spread)
+    return estimate.detailing(scale=scale, threshold=EFFICIENT_CUTOFF * scale, iterations=steps)
+
+
+def _search_rows(store: Store, seed: int) -> _Few:
+    """A random few, and the rows of most leverage, which alone may carry a rare level."""
+    block, count = store.sample, max(_SEARCH_ROWS, 20 * store.rank)
+    if len(block.y) > count:
+        chosen = np.argsort(uniform_by_position(as_array(block.positions), seed))[:count]
+
+        def heaviest(part: Whitened) -> Whitened:
+            return part.take(np.sort(np.argsort(-part.leverage(), kind="stable")[: 3 * store.rank]))
+
+        heavy = store.fold(heaviest, lambda a, b: heaviest(Whitened.joined([a, b])))
+        block = block.take(np.sort(chosen))
+        block = Whitened.joined([block, heavy.take(~np.isin(heavy.positions, block.positions))])
+    return _Few(block, int(block.total()))
+
+
+def _candidates(
+    block: Whitened, ols: Array, floor: float, rng: np.random.Generator
+) -> list[tuple[Array, float]]:
+    """Planes through random subsets, each improved twice; the best few, with their scales."""
+    rank, length = block.z.shape
+    counts = np.ones(length) if block.frequencies is None else block.frequencies
+    subsets = np.argpartition(rng.random((_SUBSETS, length)), rank - 1, axis=1)[:, :rank]
+    # What a subset cannot determine, such as a level that it lacks, stays as in least squares.
+    inverses = np.linalg.pinv(block.z.T[subsets], rcond=1e-13)
+    thetas = ols + np.einsum("ijk,ik->ij", inverses, block.residuals(ols)[subsets])
+    thetas = np.vstack([thetas, ols])
+    share = (counts.sum() - rank) / 2
+
+    def scales_of(residuals: Array, rounds: int) -> Array:
+        scales: Array = np.maximum(np.median(np.abs(residuals), axis=1) / 0.6745, floor / 2)[
+            :, None
+        ]
+        for _ in range(rounds):
+            slack = BisquareLoss(BREAKDOWN_CUTOFF * scales).slack(residuals)
+            scales *= np.sqrt((1 - slack * slack * slack) @ counts / share)[:, None]
+            scales = np.maximum(scales, floor / 2)
+        return scales
+
+    for keep in (_SUBSETS // 5, _FINALISTS):
+        residuals = block.y - thetas @ block.z
+        weights = (
+            BisquareLoss(BREAKDOWN_CUTOFF * scales_of(residuals, 1)).weights(residuals) * counts
+        )
+        grams = np.array([(block.z * row) @ block.z.T for row in weights])
+        steps = (
+            np.linalg.pinv(grams, rcond=1e-14, hermitian=True)
+            @ ((weights * residuals) @ block.z.T)[..., None]
+        )
+        thetas = thetas + steps[..., 0]
+        scales = scales_of(block.y - thetas @ block.z, 2 if keep > _FINALISTS else 12)[:, 0]
+        best = np.argsort(scales, kind="stable")[:keep]
+        thetas, scales = thetas[best], scales[best]
+    return list(zip(thetas, scales.tolist(), strict=True))
+
+
+def _s_estimate(
+    rows: Rows, theta: Array, scale: float, floor: float, precision: float
+) -> tuple[Array, float]:
+    """Lowering the loss at the present scale lowers the scale, so the two take turns."""
+    scale = _m_scale(rows, theta, scale, floor)
+    for _ in range(MOST_STEPS):
+        if scale <= floor:
+            return theta, scale
+        loss = BisquareLoss(BREAKDOWN_CUTOFF * scale)
+        theta = minimise(rows, loss, theta, scale, precision * scale + floor / 100, most=12)[0]
+        previous, scale = scale, _m_scale(rows, theta, scale, floor)
+        if previous - scale <= precision * scale + floor / 100:
+            return theta, scale
+    raise not_converged()
+
+
+def _m_scale(rows: Rows, theta: Array, scale: float, floor: float) -> float:
+    """The scale at which the bounded loss sums to half the degrees of freedom."""
+
+    def summarise(at: float, block: Whitened) -> tuple[float, float]:
+        slack = BisquareLoss(BREAKDOWN_CUTOFF * at).slack(block.residuals(theta))
+        square = slack * slack
+        return block.total(1 - square * slack), 6 * block.total(square * (1 - slack))
+
+    low, high, wanted = 0.0, math.inf, (rows.n - len(theta)) / 2
+    for _ in range(MOST_STEPS):
+        total, slope = rows.fold(partial(summarise, scale), add_each)
+        low, high = (scale, high) if total > wanted else (low, scale)
+        step = min(max((total - wanted) / max(slope, 1e-300), -2), 2)  # Newton's, on the logarithm
+        scale *= math.exp(step)
+        if abs(step) < 1e-8 or high <= floor or high - low < 1e-13 * low:
+            return min(scale, high)
+        if not low < scale < high:
+            scale = math.sqrt(low) * math.sqrt(high)
+    raise not_converged()
+
+
+def _spread(store: Store, theta: Array, start: Array, scale: float) -> Array:
+    """A factor of the covariance of Croux, Dhaene and Hoorelbeke, in units of the scale.
+
+    It holds under unequal and skewed errors, and allows for the scale being estimated.
+    """
+    # Outliers in x leave Z far from orthonormal on the rows that count; this mends that first.
+    loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
+    triangle = store.fold(
+        lambda block: np.linalg.qr((block.z * loss.slack(block.residuals(theta))).T, mode="r"),
+        lambda a, b: np.linalg.qr(np.vstack([a, b]), mode="r"),
+    )
+    if np.linalg.cond(triangle) > 1e7:
+        raise DataError(
+            "The rows that are not outliers cannot determine every term, or a predictor has a "
+            "value "
+            "millions of times too large. Drop the term, or mark the value as missing."
+        )
+    inverse = np.linalg.inv(triangle)
+
+    def summarise(block: Whitened) -> tuple[Any, ...]:
+        u, counts = (
+            block.residuals(theta) / scale,
+            1 if block.frequencies is None else block.frequencies,
+        )
+        slack = BisquareLoss(EFFICIENT_CUTOFF).slack(u)
+        first = BisquareLoss(BREAKDOWN_CUTOFF * scale).slack(block.residuals(start))
+        psi, slope, rho = u * slack**2, slack * (5 * slack - 4) * counts, 1 - first**3
+        z = inverse.T @ block.z
+        return (
+            (z * slope) @ z.T,
+            (z * (psi * psi * counts)) @ z.T,
+            z @ (slope * u),
+            z @ (psi * rho * counts),
+            6 * block.total(first**2 * (1 - first)),
+            block.total(rho * rho - 0.25),
+        )
+
+    curvature, meat, lean, shared, scale_slope, scale_meat = store.fold(summarise, add_each)
+    pull = lean / scale_slope
+    meat += scale_meat * np.outer(pull, pull) - np.outer(pull, shared) - np.outer(shared, pull)
+    spread: Array = inverse @ np.linalg.solve(curvature, square_root(meat))
+    return spread

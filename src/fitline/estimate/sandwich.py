@@ -1,0 +1,99 @@
+"""Standard errors that trust the residuals and not the model of the errors."""
+
+import math
+import operator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from fitline.errors import DataError, ModelError, listing
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.options import HAC, Cluster
+from fitline.estimate.rows import FULL_LEVERAGE, FittedRows, Whitened
+from fitline.messages import note
+from fitline.numerics import Array
+from fitline.numerics.moments import dense_gram
+from fitline.numerics.summaries import add_each, square_root
+from fitline.numerics.windows import Windows
+
+
+def with_sandwich(estimate: Estimate, rows: FittedRows, kind: str | Cluster | HAC) -> Estimate:
+    """Z is orthonormal, so the bread is the identity and theta's covariance is the meat."""
+    if not estimate.testable:
+        return estimate
+    if isinstance(kind, Cluster):
+        estimate, meat = _clustered(estimate, rows)
+    elif isinstance(kind, HAC):
+        estimate, meat = _newey_west(estimate, rows, kind.lags)
+    else:
+        estimate, meat = _heteroscedastic(estimate, rows, kind)
+    return replace(estimate, spread=square_root(meat))
+
+
+def _scores(estimate: Estimate, block: Whitened) -> Array:
+    scores: Array = block.z * (block.residuals(estimate.solution.theta) / estimate.sigma)
+    return scores
+
+
+def _heteroscedastic(estimate: Estimate, rows: FittedRows, kind: str) -> tuple[Estimate, Array]:
+    def summarise(block: Whitened) -> tuple[Array, list[int], list[Array]]:
+        factors = block.residuals(estimate.solution.theta) / estimate.sigma
+        alone = np.empty(0, dtype=int)
+        if kind in ("hc2", "hc3"):
+            room = 1 - block.leverage()
+            alone = np.flatnonzero(room < FULL_LEVERAGE)
+            room[alone] = np.inf
+            factors /= room if kind == "hc3" else np.sqrt(room)
+        if block.frequencies is not None:
+            factors *= np.sqrt(block.frequencies)
+        named = [block.rows[i] for i in alone], list(block.z[:, alone].T)
+        return dense_gram(np.multiply(block.z, factors, out=block.z)), *named
+
+    meat, alone, directions = rows.fold_whitened(estimate, summarise, add_each)
+    if alone:
+        remark = note("full_leverage", count=len(alone), rows=listing(alone, 5))
+        estimate = replace(estimate.noting(remark), unknowable=np.array(directions).T)
+    return estimate, meat * (estimate.n / estimate.df_residual if kind == "hc1" else 1)
+
+
+def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
+    def summarise(block: Whitened) -> list[pl.DataFrame]:
+        assert block.keys
+        codes, names = block.keys[0]
+        scores = _scores(estimate, block) * (1 if block.frequencies is None else block.frequencies)
+        sums = np.array([np.bincount(codes, row, len(names)) for row in scores])
+        frame = pl.DataFrame(sums, orient="col").with_columns(key=pl.Series(names, dtype=pl.String))
+        return [frame.filter(np.bincount(codes, minlength=len(names)) > 0)]
+
+    def collapse(frames: list[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(frames).group_by("key", maintain_order=True).sum()
+
+    def merge(a: list[pl.DataFrame], b: list[pl.DataFrame]) -> list[pl.DataFrame]:
+        """Collapsing only when the frames have doubled keeps the time linear."""
+        frames = a + b
+        return [collapse(frames)] if sum(map(len, frames)) > 2 * len(frames[0]) + 10**5 else frames
+
+    sums = collapse(rows.fold_whitened(estimate, summarise, merge)).drop("key").to_numpy()
+    count = len(sums)
+    if count < 2:
+        raise DataError("All rows are in one cluster. Cluster standard errors need two or more.")
+    correction = count / (count - 1) * (estimate.n - 1) / estimate.df_residual  # Stata's
+    estimate = replace(estimate.detailing(clusters=count), df_tests=count - 1)
+    return estimate, sums.T @ sums * correction
+
+
+def _newey_west(estimate: Estimate, rows: FittedRows, lags: int | None) -> tuple[Estimate, Array]:
+    reach = math.floor(4 * (estimate.n / 100) ** (2 / 9) + 1e-12) if lags is None else int(lags)
+    if reach >= estimate.n:
+        raise ModelError(f"{reach:,} lags need more than {estimate.n:,} rows. Use fewer lags.")
+
+    def measure(scores: Array) -> Array:
+        """Bartlett's weights are what squaring the moving sums gives."""
+        running = np.cumsum(np.pad(scores, ((0, 0), (1, 0))), axis=1)
+        return dense_gram(running[:, reach + 1 :] - running[:, : -reach - 1]) / (reach + 1)
+
+    windows = rows.fold_whitened(
+        estimate, lambda block: Windows.of(_scores(estimate, block), reach, measure), operator.add
+    )
+    return estimate.detailing(lags=reach), windows.padded() * estimate.n / estimate.df_residual
