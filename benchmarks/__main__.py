@@ -7,7 +7,12 @@ import warnings
 from benchmarks import coverage, nist
 from benchmarks.timing import HEADER
 
-SUITES = {"core": "Least squares", "files": "Files", "estimators": "Other estimators"}
+SUITES = {
+    "core": "Least squares",
+    "files": "Files",
+    "estimators": "Other estimators",
+    "inverse": "Using a fit",
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; all by default")

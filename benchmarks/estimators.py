@@ -26,7 +26,8 @@ def with_outliers(y):
 def lmrob_seconds(x, y):
     with tempfile.TemporaryDirectory() as folder:
         np.c_[y, x].T.tofile(path := Path(folder, "data"))
-        script = f"""d <- as.data.frame(matrix(readBin("{path}", "double", {y.size + x.size}), {len(y)}))
+        script = f"""values <- readBin("{path}", "double", {y.size + x.size})
+        d <- as.data.frame(matrix(values, {len(y)}))
         cat(min(replicate(3, system.time(summary(robustbase::lmrob(V1 ~ ., d)))[["elapsed"]])))"""
         return float(subprocess.check_output(["Rscript", "-e", script]))
 

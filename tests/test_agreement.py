@@ -113,6 +113,11 @@ def test_type_2_with_dependent_terms_and_offsets():
     )
 
 
+def test_anova_without_an_intercept_is_the_rise_in_rss():
+    rss = {right: fl.fit(f"y ~ 0 + {right}", table(60)).statistics.rss for right in ("a", "g + a")}
+    assert fl.fit("y ~ 0 + g + a", table(60)).anova(2)["sum_sq"][0] == near(rss["a"] - rss["g + a"])
+
+
 def test_contrast():
     frame = table(50)
     theirs = smf.ols("y ~ a + b", frame).fit().t_test("2*a - b = 1")
@@ -144,11 +149,13 @@ def test_compare(n):
     fits = [fl.fit(formula, frame) for formula in formulas]
     assert fl.compare(*fits)["f"].to_list() == [None, *map(near, theirs.F[1:])]
     assert fl.compare(fits[2], fits[1])["f"][1] == near(theirs.F[2])
+    assert fl.compare(fl.fit("y ~ center(a)", frame), fits[2])["df"][1] == 5
     gaps = [frame.assign(a=frame.a.mask(frame.index == k)) for k in (3, 4)]
     untestable = [
         (fits[0], fl.fit("y ~ b + c", frame)),
+        (fl.fit("y ~ a", frame.assign(a=frame.a.to_numpy()[::-1])), fits[2]),
         (fits[0], fl.fit("log(y) ~ a + b", frame)),
         (fits[0], fl.fit("y ~ a + b", table(n, seed=1))),
         (fl.fit("y ~ a", gaps[0]), fl.fit("y ~ a + b", gaps[1])),
     ]
-    assert [fl.compare(*pair)["f"][1] for pair in untestable] == [None] * 4
+    assert [fl.compare(*pair)["f"][1] for pair in untestable] == [None] * 5

@@ -142,6 +142,15 @@ def test_every_form_gives_the_same_fit(tmp_path_factory, form, seed):
         ("x,y\n" + BODY.replace("4,", "x,y\n4,"), "Row 5 repeats the header"),
         ("x,y\n" + BODY + "Total,42.1\n", 'Row 8 ("Total")'),
         (labelled() + "Mean,3.5,7.02\nSD,1.87,3.73\n", "2 rows of totals"),
+        (labelled() + "Mean value,3.5,7.02\nSD,1.87,3.73\nSpread,5,9.9\n", "3 rows of totals"),
+        (labelled() + "Average of 6,3.5,7.02\n", "Row 8"),
+        (labelled() + "Min,1,2.1\nMax,6,12\n", "2 rows of totals"),
+        (labelled(["NW", "NE", "W", "E", "SW", "SE"]) + "Total,21,42.1\n", 'Row 8 ("Total")'),
+        ("x,y,,,\n" + BODY.replace("12.0", "12.0,,Total,42.1"), ""),
+        ("Range,200,800\nGain,1,2\nOffset,0,0\n" + labelled(), "3 rows above"),
+        ("Logger,7\nid,x,y\nTS,V,C\n,Avg,Avg\n" + labelled(start=""), "2 rows under the header"),
+        ('"x" "y"\n' + labelled(start="").replace(",", " "), ""),
+        ("x,y,254,280\n" + BODY.replace("\n", ",1.5,2.5\n"), ""),
         (labelled() + ",21,42.1\n", "Row 8"),
         (labelled(start="id,x,y\nTotal,21,42.1\n"), 'Row 2 ("Total")'),
         (labelled().replace("d,4", "A Total,6,12.2\nd,4") + "B Total,15,29.9\n", "left out"),
@@ -186,6 +195,28 @@ def test_names_with_spaces_over_aligned_columns(save):
     assert (fit.terms[1], fit.coef) == ("Load (kg)", near(LINE))
 
 
+def test_whole_numbers_under_a_setting(save):
+    assert fl.fit("y ~ x", save("Gain,2\n\nx,y\n1,2\n2,4\n3,6\n")).coef.tolist() == [0, 2]
+
+
+def test_a_mark_from_another_column_is_said(save):
+    assert "such as 1,125" in notes(
+        fl.fit("y ~ x", save("v;x;y\n1.1;1,125;2\n1.2;2,250;4\n1.3;3,375;7\n"))
+    )
+
+
+def test_durations_in_a_sheet(tmp_path):
+    with xlsxwriter.Workbook(
+        path := tmp_path / "b.xlsx", {"default_date_format": "[h]:mm"}
+    ) as book:
+        sheet = book.add_worksheet()
+        for k in range(4):
+            sheet.write_row(
+                k, 0, [datetime.timedelta(hours=12 * k + 6), k / 2 + 0.25] if k else "ty"
+            )
+    assert fl.fit(data=path).coef.tolist() == [0, 1]
+
+
 def test_years_as_names(save):
     assert fl.fit("`2020` ~ `2019`", save(labelled(start="country,2019,2020\n"))).coef == near(LINE)
 
@@ -215,6 +246,9 @@ def test_years_as_names(save):
         ("x,y,x\n1,2,3\n4,5,6\n", '2 columns named "x"'),
         ("x,y\n" + "".join(f"id{k},{k}\n" for k in range(9)), "If it is an ID"),
         ("u,v\n" + BODY, 'columns are "u", "v".*--encoding'),
+        (labelled() + "Sample 7,OVER,OVER\n", 'row 8, column "x"'),
+        (labelled(start="id,x,y\nSample 0,OVER,OVER\n"), 'row 2, column "x"'),
+        (labelled('a""b""'), "row 3: a quotation mark"),
         ("x,y\n", "no rows"),
         ("", "empty"),
         (bytes(range(256)), "binary"),

@@ -1,6 +1,6 @@
 """Linear regression from the file to the decision."""
 
-from fitline.api import compare, fit, read
+from fitline.api import compare, export, fit, load, read
 from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimate.options import AR1, HAC, MM, Cluster, Huber, Modified, Ridge
 from fitline.result import Fit
@@ -17,6 +17,8 @@ __all__ = [
     "Modified",
     "Ridge",
     "compare",
+    "export",
     "fit",
+    "load",
     "read",
 ]

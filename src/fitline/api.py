@@ -2,7 +2,8 @@
 
 import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,6 +15,9 @@ from fitline.design.syntax import Node, column
 from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
 from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
+from fitline.render import export as tables
+from fitline.render import model_file
+from fitline.render.files import PathLike
 from fitline.result import Fit
 from fitline.sources.attached import Attached, attached_name
 from fitline.sources.files.options import File
@@ -101,6 +105,17 @@ def read(
     codes = [missing] if isinstance(missing, str | numbers.Number) else missing
     codes = tuple(str(code).strip() for code in (() if codes is None else codes))
     return File(path, sheet, encoding, separator, decimal, header_row, codes, dates)
+
+
+def load(path: PathLike) -> Fit:
+    """Open a model that `Fit.save` wrote. Nothing in the file is executed."""
+    estimate, largest_leverage = model_file.load(Path(path))
+    return Fit(estimate, None, largest_leverage)
+
+
+def export(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:
+    """Write a result table, or blocks of one, in the format that the name ends with."""
+    tables.export([table] if isinstance(table, pl.DataFrame) else table, path)
 
 
 def compare(*fits: Fit) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -10,12 +11,19 @@ import polars as pl
 from fitline.analysis import inference
 from fitline.analysis.anova import anova
 from fitline.analysis.inference import Statistics
-from fitline.analysis.prediction import Reach, predict
+from fitline.analysis.inverse.control import control
+from fitline.analysis.inverse.curve import curve_of, solved_for
+from fitline.analysis.inverse.limits import detection_limits, standards
+from fitline.analysis.inverse.unknowns import calibration_table
+from fitline.analysis.prediction import Predictor, Reach
+from fitline.errors import ModelError
 from fitline.estimate.estimate import Details, Estimate
 from fitline.estimate.notes import notes_on
 from fitline.estimate.rows import FittedRows
 from fitline.messages import Note
 from fitline.numerics import Array
+from fitline.render import model_file
+from fitline.render.files import PathLike, writing
 from fitline.render.html import as_html
 from fitline.render.summary import summary
 from fitline.render.text import as_text
@@ -32,6 +40,7 @@ class Fit:
 
     _estimate: Estimate
     _rows: FittedRows | None
+    _largest_leverage: float | None = None  # known to a loaded model, which has no rows
 
     @property
     def formula(self) -> str:
@@ -103,9 +112,9 @@ class Fit:
         A pandas input is answered with pandas.
         """
         check_indexes({"new": new, "weights": weights})
-        return like_input(
-            pl.concat(self.predict_blocks(new, level, weights, approximate, False)), new
-        )
+        source = open_new(new, self.inputs)
+        table = Predictor(self._reach, source, weights, level, approximate, carry=False).whole()
+        return like_input(table, new)
 
     def predict_blocks(
         self,
@@ -117,15 +126,105 @@ class Fit:
     ) -> Iterator[pl.DataFrame]:
         """`predict` a block at a time, for data of any size. `carry` keeps the input's columns."""
         source = open_new(new, self.inputs)
-        return predict(self._estimate, self._reach, source, weights, level, approximate, carry)
+        predictor = Predictor(self._reach, source, weights, level, approximate, carry)
+        return map(predictor, predictor.blocks)
+
+    def calibrate(
+        self,
+        y: Any,
+        replicates: Any = 1,
+        level: float = 0.95,
+        interval: str = "inversion",
+        mean_response: bool = False,
+        weights: Any = None,
+        solve_for: str | None = None,
+        at: Mapping[str, Any] | None = None,
+        *,
+        column: str | None = None,
+        sample: str | None = None,
+    ) -> pl.DataFrame:
+        """Which x gave each reading: `y, x, lower, upper, status`, a row for each piece.
+
+        Args:
+            y: One reading, many, or a table or file of unknowns, whose other columns are kept.
+            replicates: How many readings each y is the mean of.
+            level: Of the intervals.
+            interval: `"inversion"` or `"wald"`.
+            mean_response: Whether y is a true mean, with no error of its own.
+            weights: The readings' weights, where the fit's expression cannot give them.
+            solve_for: The predictor to find, if there are several.
+            at: The other predictors' values, unless the table has them.
+            column: The table's column of readings, if it is not named as the response is.
+            sample: A column of the table; readings that share its value are averaged.
+        """
+        return calibration_table(
+            self._estimate,
+            self._reach,
+            y,
+            replicates=replicates,
+            level=level,
+            interval=interval,
+            mean_response=mean_response,
+            weights=weights,
+            solve_for=solve_for,
+            at=at,
+            column=column,
+            sample=sample,
+        )
+
+    def control(
+        self,
+        low: float | None = None,
+        high: float | None = None,
+        level: float = 0.95,
+        weights: Any = None,
+        solve_for: str | None = None,
+        at: Mapping[str, Any] | None = None,
+    ) -> pl.DataFrame:
+        """The x at which a single observation stays within limits: `lower, upper, extrapolated`.
+
+        If no x will do there are no rows, and a `FitlineWarning` says what could be had.
+        """
+        name = solved_for(self._estimate, solve_for, at or {})
+        curve = curve_of(self._estimate, name, at or {}, weights)
+        return control(curve, self._reach, low, high, level)
+
+    def detection_limits(
+        self, alpha: float = 0.01, beta: float | None = None, k: float = 3, replicates: int = 1
+    ) -> pl.DataFrame:
+        """`convention, limit, x, y` for a straight calibration line. `beta` defaults to `alpha`."""
+        return detection_limits(self._estimate, alpha, beta, k, replicates)
+
+    def standards(self) -> pl.DataFrame:
+        """Each fitted row read back: `row, x, y, x_calculated, relative_error`."""
+        return standards(self._estimate, self._fitted_rows("standards()"))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, without its rows, as JSON that `fitline.load` opens."""
+        text = model_file.dumps(self._estimate, self._reach.largest)
+        with writing(path, self._paths) as draft:
+            draft.write_text(text, encoding="utf-8")
 
     def summary(self, level: float = 0.95, anova: int | None = None) -> str:
         """The text that `print` shows, at another level or with the ANOVA by term."""
         return as_text(summary(self._estimate, level, anova_type=anova))
 
+    def _fitted_rows(self, asker: str) -> FittedRows:
+        if self._rows is None:
+            raise ModelError(
+                f"{asker} needs the rows that were fitted, and this model has none. Fit it from "
+                "the data."
+            )
+        self._rows.check_unchanged()
+        return self._rows
+
+    @property
+    def _paths(self) -> tuple[Path, ...]:
+        return self._rows.dataset.source.paths if self._rows else ()
+
     @cached_property
     def _reach(self) -> Reach:
-        return Reach(self._estimate, self._rows)
+        return Reach(self._estimate, self._rows, self._largest_leverage)
 
     def __repr__(self) -> str:
         return self.summary()

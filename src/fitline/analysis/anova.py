@@ -35,8 +35,11 @@ def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
             )
         ]
     else:
+        theta = estimate.solution.theta
+        if () not in estimate.design.model.terms:  # a term may then carry y's centre, as in 0 + g
+            theta = estimate.uncentred(theta)
         rows = [
-            _tested(estimate, name, space.shape[1], subspace_test(estimate, space), level)
+            _tested(estimate, name, space.shape[1], subspace_test(estimate, space, theta), level)
             for name, space in _subspaces(estimate, kind)
         ]
     rss = estimate.solution.rss if estimate.ols is None else math.nan

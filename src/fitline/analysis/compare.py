@@ -1,7 +1,8 @@
 """Models side by side."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,11 @@ import polars as pl
 
 from fitline.analysis.inference import joint_test, statistics
 from fitline.analysis.tables import table_of_rows
+from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.numerics import Array
+from fitline.numerics.moments import dense_gram
 
 _SHOWN = ("rss", "sigma", "r_squared", "adj_r_squared", "aic", "bic")
 
@@ -50,10 +53,9 @@ def _nested_test(models: Sequence[Candidate], a: Candidate, b: Candidate) -> tup
 def _holds(large: Candidate, small: Candidate) -> bool:
     if not _same_rows(large.estimate, small.estimate):
         return False
-    if large.rows and small.rows and large.rows.dataset.whole and small.rows.dataset.whole:
-        (outer, y), (inner, other_y) = _columns(large), _columns(small)
-        left = inner - inner @ outer.T @ outer
-        return np.array_equal(y, other_y) and bool(np.linalg.norm(left) < 1e-6)
+    if large.rows and small.rows:
+        with suppress(DataError):  # the rows may be gone
+            return _spans(large, small)
     return _holds_terms(large.estimate, small.estimate)
 
 
@@ -68,17 +70,36 @@ def _same_rows(a: Estimate, b: Estimate) -> bool:
     )
 
 
-def _columns(model: Candidate) -> tuple[Array, Array]:
-    """Orthonormal rows that span a small fit's weighted columns, and its response."""
+def _spans(large: Candidate, small: Candidate) -> bool:
+    """Whether, row for row, y is the same and the small model's columns add nothing."""
+    gram = np.zeros((large.estimate.rank + small.estimate.rank,) * 2)
+    left, right = _columns(large), _columns(small)
+    a = b = np.empty((0, 0))
+    while True:
+        a, b = (held if held.size else next(more, held) for held, more in ((a, left), (b, right)))
+        if not (length := min(a.shape[1], b.shape[1])):
+            break
+        if not np.array_equal(a[0, :length], b[0, :length]):
+            return False
+        gram += dense_gram(np.vstack([a[1:, :length], b[1:, :length]]))
+        a, b = a[:, length:], b[:, length:]
+    rank = large.estimate.rank
+    shared = gram[rank:, :rank] @ np.linalg.solve(gram[:rank, :rank], gram[:rank, rank:])
+    return bool(np.trace(shared) > (1 - 1e-11) * np.trace(gram[rank:, rank:]))
+
+
+def _columns(model: Candidate) -> Iterator[Array]:
+    """Block by block, the response and then Z."""
     assert model.rows is not None
-    values = model.rows.dataset.sample.copy()
-    response = values.numbers[-1].copy()
-    z = model.estimate.orthonormal(model.estimate.design.matrix(values))
-    return np.linalg.qr((z if values.mass is None else z * np.sqrt(values.mass)).T)[0].T, response
+    model.rows.check_unchanged()
+    for values in filter(len, model.rows.each()):
+        response = values.numbers[-1].copy()
+        z = model.estimate.orthonormal(model.estimate.design.matrix(values))
+        yield np.vstack([response, z if values.mass is None else z * np.sqrt(values.mass)])
 
 
 def _holds_terms(large: Estimate, small: Estimate) -> bool:
-    """Whether each of the small model's columns is, by its name, a sum of the large one's."""
+    """Without the rows: whether each of the small model's columns is a sum of the large one's."""
 
     def identities(estimate: Estimate) -> list[tuple[str, float, float]]:
         names = [node.text() for node in estimate.design.model.variables]

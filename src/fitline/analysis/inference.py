@@ -138,9 +138,9 @@ def joint_test(estimate: Estimate, sum_sq: float, df: int) -> tuple[float, float
     return statistic, f_p_value(statistic, df, estimate.df_tests)
 
 
-def subspace_test(estimate: Estimate, space: Array) -> tuple[float, float, float]:
+def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float, float, float]:
     """The sum of squares, statistic and p-value for theta being 0 along orthonormal columns."""
-    coordinates, df = estimate.solution.theta @ space, space.shape[1]
+    coordinates, df = theta @ space, space.shape[1]
     sum_sq = wald = float(coordinates @ coordinates)
     if estimate.spread is not None and df:
         noise, wald = estimate.noise(space.T), math.nan
@@ -155,9 +155,12 @@ def regression_test(estimate: Estimate) -> tuple[float, float, float]:
     """The same for every term but the constant."""
     if estimate.spread is None:
         return estimate.explained, *joint_test(estimate, estimate.explained, estimate.df_regression)
+    theta = estimate.solution.theta
     if estimate.constant is None:
-        return subspace_test(estimate, np.eye(estimate.rank))
-    return subspace_test(estimate, np.linalg.qr(estimate.constant[:, None], "complete")[0][:, 1:])
+        return subspace_test(estimate, np.eye(estimate.rank), theta)
+    return subspace_test(
+        estimate, np.linalg.qr(estimate.constant[:, None], "complete")[0][:, 1:], theta
+    )
 
 
 def statistics(estimate: Estimate) -> Statistics:

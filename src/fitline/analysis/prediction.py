@@ -1,5 +1,7 @@
 """Fitted values and intervals at new rows."""
 
+import operator
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,8 +12,9 @@ import polars as pl
 
 from fitline.analysis.tables import beside, table
 from fitline.analysis.weights import new_weights, observation_variance
+from fitline.design.response import Response
 from fitline.design.values import Values
-from fitline.errors import DataError, quote
+from fitline.errors import DataError, FitlineWarning, quote
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.numerics import Array
@@ -20,6 +23,7 @@ from fitline.numerics.moments import Matrix
 from fitline.numerics.solve import RANK_TOLERANCE
 from fitline.sources.block import Block, Request
 from fitline.sources.source import Source
+from fitline.sources.threads import fold, scratch
 
 # A row is off the predictors' pattern when its leverage is this many times any fitted row's.
 FAR_OFF = 2.0
@@ -67,9 +71,15 @@ class Reach:
     rows: FittedRows | None
     stored: float | None = None
 
+    @property
+    def matters(self) -> bool:
+        """With one predictor, its range says it all."""
+        model = self.estimate.design.model
+        return len(model.inputs) > 1 and bool(model.predictors)
+
     @cached_property
     def largest(self) -> float | None:
-        if self.rows is None:
+        if self.rows is None or not self.matters:
             return self.stored
         try:
             self.rows.check_unchanged()
@@ -86,14 +96,11 @@ class Reach:
         return float(np.einsum("ij,ij->j", z, z).max(initial=0))
 
     def exceeded(self, leverage: Array, outside: Array) -> Array:
-        """1 where a row is outside a range or far off, 0 where not, NaN where it is unknown."""
-        flags: Array = (outside | np.isinf(leverage)).astype(float)
-        model = self.estimate.design.model
-        if len(model.predictors) + len(model.categories) > 1 and model.predictors:
-            doubtful = (leverage > FAR_OFF * self._at_least) & (flags == 0)
-            if doubtful.any():
-                limit = self.largest
-                flags[doubtful] = np.nan if limit is None else leverage[doubtful] > FAR_OFF * limit
+        """Whether each row is outside a range or far off; NaN where that is unknown."""
+        flags: Array = outside | np.isinf(leverage)
+        if self.matters and (doubtful := (leverage > FAR_OFF * self._at_least) & ~flags).any():
+            limit, flags = self.largest, flags.astype(float)
+            flags[doubtful] = np.nan if limit is None else leverage[doubtful] > FAR_OFF * limit
         return flags
 
 
@@ -114,9 +121,11 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
     for name, column in numbers.items():
         if source.kind(column) == "date" and estimate.kinds.get(name, "date") != "date":
             raise DataError(f"Column {quote(column)} holds dates, but numbers were fitted.")
-    rows = max(1024, 200_000 // estimate.design.layout.slot_count)
+    rows = max(1024, 400_000 // estimate.design.layout.slot_count)
     request = Request(tuple(numbers.values()), tuple(labels.values()), rows, wanted.carry)
     for block in source.blocks(request):
+        for remark in (note for note in block.notes if note.key in ("totals", "footnotes")):
+            warnings.warn(str(remark), FitlineWarning, stacklevel=2)
         yield replace(
             block,
             numbers={name: block.numbers[column] for name, column in numbers.items()},
@@ -127,33 +136,57 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
         )
 
 
-def predict(
-    estimate: Estimate,
-    reach: Reach,
-    source: Source,
-    weights: Any,
-    level: float,
-    approximate: bool,
-    carry: bool,
-) -> Iterator[pl.DataFrame]:
-    """A table for each block of the new data."""
-    critical = t_critical(level, estimate.df_tests)
-    reading = estimate.new_reading
-    source, weight = new_weights(estimate, source, weights)
-    numbers = tuple(dict.fromkeys([*reading.request.numbers, *weight.columns()]))
-    for block in new_blocks(
-        estimate, source, reading.request._replace(numbers=numbers, carry=carry)
-    ):
-        values = reading.load(block)
+def _in_user_units(response: Response, columns: dict[str, Array]) -> dict[str, Array]:
+    """The standard error goes through the inverse's slope (the delta method)."""
+    fitted, nudge = columns["fitted"], 1e-4 * columns["std_error"]
+    result = {name: response.back(values) for name, values in columns.items()}
+    with np.errstate(invalid="ignore"):
+        result["std_error"] = (
+            np.abs(response.back(fitted + nudge) - response.back(fitted - nudge)) / 2e-4
+        )
+    for low, high in [("mean_lower", "mean_upper"), ("lower", "upper")] * (response.direction < 0):
+        result[low], result[high] = result[high], result[low]
+    return result
+
+
+class Predictor:
+    """Turns each of `blocks` into its table."""
+
+    def __init__(
+        self,
+        reach: Reach,
+        source: Source,
+        weights: Any,
+        level: float,
+        approximate: bool,
+        carry: bool,
+    ) -> None:
+        self._estimate = estimate = reach.estimate
+        self._reach, self._critical = reach, t_critical(level, estimate.df_tests)
+        self._z = (
+            t_critical(level, np.inf if self._critical > 0 else np.nan) if approximate else None
+        )
+        source, self._weight = new_weights(estimate, source, weights)
+        request = estimate.new_reading.request
+        numbers = tuple(dict.fromkeys([*request.numbers, *self._weight.columns()]))
+        self.blocks = new_blocks(estimate, source, request._replace(numbers=numbers, carry=carry))
+
+    def whole(self) -> pl.DataFrame:
+        return pl.concat(fold(lambda block: [self(block)], operator.iadd, self.blocks))
+
+    def __call__(self, block: Block) -> pl.DataFrame:
+        estimate = self._estimate
+        values = estimate.new_reading.load(block, scratch)
         outside = outside_ranges(estimate, values)
         fitted, errors, leverage = surface(estimate, values)
-        mean_half = critical * errors
-        noise = observation_variance(estimate, weight, block.numbers)
+        noise = observation_variance(estimate, self._weight, block.numbers)
         noise = values.pick(noise) if noise.ndim else noise
-        if approximate:
-            half = t_critical(level, np.inf if critical > 0 else np.nan) * np.sqrt(noise)
-        else:
-            half = critical * np.sqrt(errors * errors + noise)
+        mean_half = self._critical * errors
+        half = (
+            self._critical * np.sqrt(errors * errors + noise)
+            if self._z is None
+            else self._z * np.sqrt(noise)
+        )
         columns = {
             "fitted": fitted,
             "std_error": errors,
@@ -161,7 +194,10 @@ def predict(
             "mean_upper": fitted + mean_half,
             "lower": fitted - half,
             "upper": fitted + half,
-            "extrapolated": reach.exceeded(leverage, outside),
         }
-        result = table({name: values.spread(column) for name, column in columns.items()})
-        yield beside(block.carried, result.replace_column(6, result.to_series(6).cast(pl.Boolean)))
+        if estimate.response.transformed:
+            columns = _in_user_units(estimate.response, columns)
+        result = {name: values.spread(column) for name, column in columns.items()}
+        flags = values.spread(self._reach.exceeded(leverage, outside))
+        extrapolated = pl.Series(flags, nan_to_null=True).cast(pl.Boolean)
+        return beside(block.carried, table(result | {"extrapolated": extrapolated}))

@@ -5,8 +5,8 @@ import sys
 import warnings
 
 from fitline.cli.commands import app
-from fitline.errors import FitlineError
-from fitline.render.text import printable
+from fitline.cli.output import tell
+from fitline.errors import FitlineError, FitlineWarning
 
 
 def main(args: list[str] | None = None) -> None:
@@ -15,12 +15,9 @@ def main(args: list[str] | None = None) -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell(message)
+            warnings.simplefilter("default", FitlineWarning)
+            warnings.showwarning = lambda message, *_, **__: tell(message)
             app(args, prog_name="fitline")
     except FitlineError as error:
-        _tell(error)
+        tell(error)
         sys.exit(1)
-
-
-def _tell(message: object) -> None:
-    print("\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

@@ -1,6 +1,10 @@
 """Options that the commands share."""
 
+import codecs
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
@@ -11,7 +15,11 @@ Level = Annotated[float, Option(help="Confidence level of intervals and tests.")
 NewWeights = Annotated[
     str | None, Option(metavar="EXPR", help="The new rows' weight: a number or an expression.")
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
+SolveFor = Annotated[str | None, Option(metavar="COL", help="The predictor to solve for.")]
+Held = Annotated[
+    list[str] | None, Option("--at", metavar="COL=VALUE", help="The other predictors.")
+]
+NewSheet = Annotated[str | None, Option(metavar="NAME", help="The sheet with the new rows.")]
 
 
 def _model_option(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -126,7 +134,8 @@ class Estimator:
 @dataclass(kw_only=True)
 class Model:
     data: Annotated[
-        str, Argument(metavar="DATA", help="The file with the table, or - for standard input.")
+        str,
+        Argument(metavar="DATA", help="A table's file (- for standard input), or a saved model."),
     ]
     formula: Annotated[
         str | None, Argument(metavar="[FORMULA]", help='Such as "y ~ a + log(b)".')
@@ -141,7 +150,16 @@ class Model:
     estimator: Estimator
     reading: Reading
 
+    @property
+    def files(self) -> list[str]:
+        return [self.data, *filter(None, [self.estimator.error_cov])]
+
     def fit(self) -> fl.Fit:
+        """Fit the data, or open it if it is a saved model."""
+        if _is_saved_model(Path(self.data)):
+            if self != Model(data=self.data, estimator=Estimator(), reading=self.reading):
+                raise BadParameter("a saved model is already fitted, so it takes no model options")
+            return fl.load(self.data)
         return fl.fit(
             self.formula,
             self.reading.file(self.data),
@@ -154,6 +172,15 @@ class Model:
         )
 
 
+def _is_saved_model(path: Path) -> bool:
+    with suppress(OSError):  # reading it as data will say what is wrong
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(64).removeprefix(codecs.BOM_UTF8)
+            return path.suffix.lower() == ".json" or re.match(rb'\s*\{\s*"', start) is not None
+    return False
+
+
 def points(given: list[str], inputs: tuple[str, ...]) -> dict[str, Any]:
     """Columns from values such as `125`, `x=1,2,3` and `a=1,b=2`. A lone value fills its column."""
     columns: dict[str, list[str]] = {}
@@ -163,7 +190,7 @@ def points(given: list[str], inputs: tuple[str, ...]) -> dict[str, Any]:
             if "=" in item:
                 name, _, item = item.rpartition("=")
             if name is None:
-                example = ",".join(f"{column}=…" for column in inputs)
+                example = ",".join(f"{column}=…" for column in inputs) or "z=1.5"
                 raise BadParameter(f"name each value, as in {example}", param_hint="--at")
             columns.setdefault(name.strip(), []).append(item.strip())
     return {name: values if len(values) > 1 else values[0] for name, values in columns.items()}

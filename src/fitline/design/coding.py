@@ -52,7 +52,10 @@ class Coding:
         self.pieces: list[Piece] = []
         self.width = 0
         self._by_monomial: dict[Monomial, list[Piece]] = {}
-        variables = {node: index for index, node in enumerate(model.variables[:-1])}
+        variables = {
+            node: index
+            for index, node in enumerate(model.variables[: -len(model.response_variables)])
+        }
         spanned: set[tuple[frozenset[Node], frozenset[int]]] = set()
         for index, term in enumerate(model.terms):
             powers: Counter[int] = Counter()

@@ -1,7 +1,7 @@
 """A source as a model sees it: passes over the usable rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ from fitline.design.expressions import LEARNED
 from fitline.design.syntax import Node, column
 from fitline.design.values import Reading, Values
 from fitline.errors import DataError
+from fitline.sources.block import Request
 from fitline.sources.source import Source
 from fitline.sources.threads import scratch
 
@@ -44,11 +45,20 @@ class Dataset:
         if self.whole:
             return summarise(self.sample.copy())
         reading = self.reading
-        rows = min(max(_BLOCK_CELLS // width, _FEWEST_ROWS), _MOST_ROWS)
-        request = reading.request._replace(rows=rows)
+        request = self._request(width)
         return self.source.fold(
             request, lambda block: summarise(reading.load(block, scratch)), merge
         )
+
+    def each(self, width: int) -> Iterator[Values]:
+        """The blocks one after another, in this process."""
+        if self.whole:
+            return iter([self.sample.copy()])
+        return map(self.reading.load, self.source.blocks(self._request(width)))
+
+    def _request(self, width: int) -> Request:
+        rows = min(max(_BLOCK_CELLS // width, _FEWEST_ROWS), _MOST_ROWS)
+        return self.reading.request._replace(rows=rows)
 
 
 class _Spread(NamedTuple):

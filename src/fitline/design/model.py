@@ -18,6 +18,7 @@ MOST_DEGREE = 30
 class Category(NamedTuple):
     column: str
     reference: str | None = None
+    numeric: bool = False  # the column holds numbers, so it takes C() to make it a category
 
 
 Factor = Node | Category
@@ -46,9 +47,18 @@ class Model:
 
     @cached_property
     def variables(self) -> tuple[Node, ...]:
-        """What is computed for each row: predictors, their transforms, and last the response."""
+        """What is computed for each row: predictors, their transforms, and last the response.
+
+        A transformed response has its column before it, whose range says how to undo it.
+        """
         bases = [base for factor in self._numeric for base, _ in as_powers(factor)]
-        return (*_unique([*map(column, self.predictors), *bases]), self.response)
+        own = _unique([*map(column, self.predictors), *bases])
+        return (*own, *self.response_variables)
+
+    @cached_property
+    def response_variables(self) -> tuple[Node, ...]:
+        names = self.response.columns()
+        return _unique([*map(column, names if len(names) == 1 else ()), self.response])
 
     @cached_property
     def formula(self) -> str:
@@ -69,7 +79,9 @@ def _written(factor: Factor) -> str:
     if isinstance(factor, Node):
         return factor.text(backticks=True)
     name = column(factor.column).text(backticks=True)
-    return name if factor.reference is None else f'C({name}, ref="{factor.reference}")'
+    if factor.reference is None:
+        return f"C({name})" if factor.numeric else name
+    return f'C({name}, ref="{factor.reference}")'
 
 
 def _unique(items: Iterable[T]) -> tuple[T, ...]:
@@ -190,11 +202,12 @@ class Expander:
     def category(self, node: Node) -> Category:
         match node.args:
             case (Node("column", _, name),):
-                return Category(self.resolve(name))
+                reference = None
             case (Node("column", _, name), Node("keyword", (level,), "ref")):
                 reference = level.value if level.op == "text" else level.text()
-                return Category(self.resolve(name), reference)
-        raise ModelError(f'{quote(node.text())}: write it as C(g) or C(g, ref="b").')
+            case _:
+                raise ModelError(f'{quote(node.text())}: write it as C(g) or C(g, ref="b").')
+        return Category(self.resolve(name), reference, self.resolve(name) not in self.labels)
 
 
 def _interact(left: list[Term], right: list[Term]) -> list[Term]:

@@ -28,7 +28,10 @@ def from_formula(formula: str, source: Source, spare: Sequence[str] = ()) -> Mod
     others = _others(source, spare) if has_dot else ()
     spellings |= {name: source.resolve(name) for name in others}
     asked = (spellings[name] for name in (*_bare_columns(right), *others))
-    return _expanded(response, right, tuple(spellings.items()), _labels(source, asked), others)
+    labels = _labels(source, asked)
+    for name in labels and labels & {spellings[n] for n in (*_bare_columns(right, False), *others)}:
+        source.check_category(name)
+    return _expanded(response, right, tuple(spellings.items()), labels, others)
 
 
 def from_names(
@@ -54,7 +57,9 @@ def from_names(
         x, y = candidates[:1], candidates[1]
     y = source.resolve(y)
     names = tuple(map(source.resolve, _others(source, [y, *spare]) if x is None else x))
-    return _listed(y, names, _labels(source, names), degree, bool(intercept))
+    for name in (labels := _labels(source, names)):
+        source.check_category(name)
+    return _listed(y, names, labels, degree, bool(intercept))
 
 
 def _others(source: Source, spare: Sequence[str]) -> tuple[str, ...]:
@@ -74,11 +79,13 @@ def _parsed(formula: str) -> tuple[Node, Node, tuple[str, ...], bool]:
     return response, right, tuple(names), any(node.op == "dot" for node in right.walk())
 
 
-def _bare_columns(node: Node) -> list[str]:
-    """The columns that stand as factors, whose type decides how they are coded."""
+def _bare_columns(node: Node, wrapped_too: bool = True) -> list[str]:
+    """The columns that stand as factors, or inside C(), whose type decides how they are coded."""
     if node.op == "column":
         return [node.value]
-    return [] if node.op == "call" else [name for arg in node.args for name in _bare_columns(arg)]
+    if node.op == "call":
+        return node.args[0].columns() if wrapped_too and node.value == "C" else []
+    return [name for arg in node.args for name in _bare_columns(arg, wrapped_too)]
 
 
 # The same model comes back as the same object, so that its layout is found again too.

@@ -87,7 +87,17 @@ class Reading:
         return Request(tuple(names), tuple(dict.fromkeys(self.categories + self.keys)))
 
     def load(self, block: Block, allocate: Callable[[tuple[int, int]], Array] = np.empty) -> Values:
-        """Copy a block into one buffer, which later steps may overwrite."""
+        """A block's usable rows."""
+        values = self.compute(block, allocate)
+        # A missing or infinite value shows in the ranges, so clean blocks need no other look.
+        if not _finite(values) or any(codes.min(initial=0) < 0 for codes, _ in values.labels):
+            values = self._complete_rows(values)
+        return values if len(self.nodes) == len(self.variables) else self._weighed(values)
+
+    def compute(
+        self, block: Block, allocate: Callable[[tuple[int, int]], Array] = np.empty
+    ) -> Values:
+        """Copy all of a block into one buffer, which later steps may overwrite."""
         numbers = allocate((len(self.nodes) + 1, len(block)))
         numbers[0] = 1
         remainders, copied = {}, 0
@@ -106,11 +116,7 @@ class Reading:
             if node.value in block.remainders and variable < len(self.variables):
                 remainders[variable] = block.remainders[node.value]
         labels = [block.labels[name] for name in self.categories + self.keys]
-        values = Values(block, None, numbers, *_ranges(numbers), remainders, labels)
-        # A missing or infinite value shows in the ranges, so clean blocks need no other look.
-        if not _finite(values) or any(codes.min(initial=0) < 0 for codes, _ in labels):
-            values = self._complete_rows(values)
-        return values if len(self.nodes) == len(self.variables) else self._weighed(values)
+        return Values(block, None, numbers, *_ranges(numbers), remainders, labels)
 
     def _weighed(self, values: Values) -> Values:
         """Move the weights and frequencies out of the buffer, and drop the rows they zero."""

@@ -51,10 +51,11 @@ class PraisWinsten:
 
     def _even(self, columns: Array) -> Sums:
         before = np.empty(columns.shape[1] - 1)
-        for row in columns:
-            row[1:] -= np.multiply(row[:-1], self.rho, out=before)
+        for row in columns:  # one at a time, so that it stays in cache
+            np.subtract(row[1:], np.multiply(row[:-1], self.rho, out=before), out=row[1:])
         variance = (1 - self.rho) * (1 + self.rho)
-        return Sums(dense_gram(columns[:, 1:]) / variance, -len(before) * math.log(variance))
+        columns[:, 0] = 0
+        return Sums(dense_gram(columns) / variance, -len(before) * math.log(variance))
 
     def _measure(self, rows: Array) -> Sums:
         """The first row holds the positions."""

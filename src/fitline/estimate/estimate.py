@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from fitline.design.design import Design
+from fitline.design.response import Response
 from fitline.design.syntax import Node, column
 from fitline.design.values import Reading
 from fitline.messages import Note
@@ -67,6 +68,11 @@ class Estimate:
     ols: Departure | None = None  # None while the sums of squares add up
     details: Details = Details()
 
+    def __post_init__(self) -> None:
+        # BLAS rounds differently for another layout, and a loaded model must match to the digit.
+        if self.spread is not None:
+            object.__setattr__(self, "spread", np.ascontiguousarray(self.spread))
+
     def noting(self, note: Note) -> "Estimate":
         return replace(self, data_notes=(*self.data_notes, note))
 
@@ -76,15 +82,16 @@ class Estimate:
     def departing(self, total_ss: float, constant: Array | None) -> "Estimate":
         return replace(self, ols=Departure(self.coef, total_ss, constant))
 
+    def uncentred(self, theta: Array) -> Array:
+        """Coefficients of Z for y itself, and not for y less its centre."""
+        return theta if self.constant is None else theta + self.design.centres[-1] * self.constant
+
     def moved_to(self, theta: Array, rss: float, exact: bool | None = None) -> "Estimate":
         """Another estimate in the same basis."""
-        uncentred = (
-            theta if self.constant is None else theta + self.design.centres[-1] * self.constant
-        )
         solution = replace(
             self.solution,
             theta=theta,
-            coef=self.solution.factor @ uncentred,
+            coef=self.solution.factor @ self.uncentred(theta),
             rss=rss,
             exact=self.solution.exact if exact is None else exact,
         )
@@ -222,8 +229,16 @@ class Estimate:
         return self.design.in_slots(self.solution.basis.T)
 
     @cached_property
+    def response(self) -> Response:
+        """The way between the user's units and the model's scale."""
+        at = -len(self.design.model.response_variables)
+        node = self.design.model.response
+        return Response(node, self.reading.constants, float(self.low[at]), float(self.high[at]))
+
+    @cached_property
     def new_reading(self) -> Reading:
         """How to read rows that have no response."""
         reading = self.reading
-        variables = (*reading.variables[:-1], Node("number", (), "0"))
+        count = len(self.design.model.response_variables)
+        variables = reading.variables[:-count] + (Node("number", (), "0"),) * count
         return Reading(variables, reading.categories, reading.constants)

@@ -46,6 +46,9 @@ def notes_on(estimate: Estimate) -> Iterator[Note]:
         yield note("saturated")
     elif estimate.solution.exact and not (estimate.sigma_known or estimate.details.downweighted):
         yield note("exact")
+    if design.model.response.op != "column":
+        key = "back_transformed" if estimate.response.direction else "model_scale"
+        yield note(key, response=design.model.response.text(), column=estimate.response.name)
     if estimate.needs_weights:
         yield note("weights_unknown")
 

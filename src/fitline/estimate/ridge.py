@@ -59,7 +59,7 @@ def with_ridge(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
     design, theta = ols.design, ols.solution.theta
     count, free = len(design.names), int(() in design.model.terms)
     if not free and ols.constant is not None:  # with no intercept, y's centre is shrunk too
-        theta = theta + design.centres[-1] * ols.constant
+        theta = ols.uncentred(theta)
         design = replace(design, centres=np.append(design.centres[:-1], 0))
     to_raw = design.shift.apply(np.eye(len(design.layout.slots)))[:count, :count]
     to_working = _inverse_of_unit(to_raw)

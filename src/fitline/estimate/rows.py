@@ -1,6 +1,6 @@
 """The rows behind a fit, for the questions that its moments cannot answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -123,6 +123,9 @@ class FittedRows:
 
     def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T:
         return self.dataset.fold(summarise, merge, 2 * self.design.layout.slot_count)
+
+    def each(self) -> Iterator[Values]:
+        return self.dataset.each(2 * self.design.layout.slot_count)
 
     def fold_whitened(
         self, estimate: Estimate, summarise: Callable[[Whitened], T], merge: Callable[[T, T], T]

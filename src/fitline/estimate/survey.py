@@ -90,7 +90,7 @@ def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whi
             a.missing + b.missing,
             a.weightless + b.weightless,
             a.incomplete | b.incomplete,
-            (a.omitted + b.omitted) % 2**64,
+            (a.omitted + b.omitted) % 2**52,
             merge_notes(a.notes, b.notes),
         )
 
@@ -103,7 +103,7 @@ def _describe(model: Model, values: Values) -> Survey:
         left_out = np.ones(len(values.block), dtype=bool)
         left_out[values.index] = False
         positions = (left_out.nonzero()[0] + values.block.positions.start + 1).astype(np.uint64)
-        omitted = int((positions**3 + positions).sum())
+        omitted = int((positions**3 + positions).sum()) % 2**52
     return Survey(
         None,
         len(values),

@@ -73,6 +73,7 @@ def coefficient_table(estimate: Estimate, level: float, lang: str) -> Table:
     if estimate.method == "ridge":
         frame = frame.select("term", "estimate", "std_error")
     if estimate.ols is not None and estimate.method != "ols":
+        frame = frame.drop("statistic", strict=False)  # to make room
         frame = frame.insert_column(2, pl.Series("ols", estimate.ols.coef, nan_to_null=True))
     headers = _headers(frame, level, lang)
     if "statistic" in headers:

@@ -28,15 +28,17 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def as_text(document: Document) -> str:
+def as_text(document: Document, table_width: int = WIDTH) -> str:
     text, after_heading = "", True
     for part in document:
-        text += ("" if after_heading else "\n") + "".join(f"{x.rstrip()}\n" for x in _lines(part))
+        text += ("" if after_heading else "\n") + "".join(
+            f"{x.rstrip()}\n" for x in _lines(part, table_width)
+        )
         after_heading = isinstance(part, Heading)
     return text.rstrip("\n")
 
 
-def _lines(part: Part) -> Iterable[str]:
+def _lines(part: Part, table_width: int) -> Iterable[str]:
     match part:
         case Heading(text) | Paragraph(text):
             return wrap(text)
@@ -47,7 +49,7 @@ def _lines(part: Part) -> Iterable[str]:
         case Bullets(items):
             return [line for item in items for line in wrap(item, WIDTH, "- ", "  ")]
         case Table():
-            return _table(part)
+            return _table(part, table_width)
 
 
 def wrap(text: str, width: int = WIDTH, first: str = "", indent: str = "") -> list[str]:
@@ -69,13 +71,13 @@ def _fill(words: Iterable[str], width: int, first: str, indent: str) -> list[str
     return [line.rstrip() for line in lines]
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Table, width: int) -> Iterator[str]:
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     rest = sum(widths[1:]) + 2 * (len(widths) - 1)
     if 0 in table.text_columns:  # a name that does not fit gets a line of its own
-        widths[0] = max(min(widths[0], WIDTH - rest), min(cell_len(rows[0][0]), 12))
-    for index, columns in enumerate(_panels(widths, 0 in table.text_columns)):
+        widths[0] = min(widths[0], max(width - rest, min(cell_len(rows[0][0]), 20), 9))
+    for index, columns in enumerate(_panels(widths, width, 0 in table.text_columns)):
         yield from [""] * (index > 0)
         for position, row in enumerate(rows):
             cells = list(row)
@@ -87,11 +89,11 @@ def _table(table: Table) -> Iterator[str]:
                 yield "  ".join("-" * widths[j] for j in columns)
 
 
-def _panels(widths: Sequence[int], repeat_first: bool) -> list[list[int]]:
+def _panels(widths: Sequence[int], width: int, repeat_first: bool) -> list[list[int]]:
     """Columns in groups that each fit the width."""
     panels = [[0]]
     for j in range(1, len(widths)):
-        if sum(widths[k] + 2 for k in panels[-1]) + widths[j] > WIDTH:
+        if sum(widths[k] + 2 for k in panels[-1]) + widths[j] > width:
             panels.append([0] if repeat_first else [])
         panels[-1].append(j)
     return panels

@@ -38,10 +38,11 @@ class MemorySource(Source):
         if column not in self._kinds:
             values = self._column(column)
             kind = kind_of(values[:0], column)
-            if kind == "label":
-                _refuse_mistyped_numbers(values[:SAMPLE_ROWS], column)
             self._kinds[column] = kind
         return self._kinds[column]
+
+    def check_category(self, column: str) -> None:
+        _refuse_mistyped_numbers(self._column(column)[:SAMPLE_ROWS], column)
 
     def level_order(self, column: str) -> tuple[str, ...] | None:
         dtype = self._column(column)[:0].dtype
@@ -169,7 +170,7 @@ def _from_objects(values: list[Any], name: str) -> pl.Series:
 
 def _refuse_mistyped_numbers(cells: pl.Series, column: str) -> None:
     """One typo makes other readers load a number column as text; it is no category."""
-    if cells.dtype != pl.String:
+    if not isinstance(cells, pl.Series) or cells.dtype != pl.String:
         return
     filled = cells.is_not_null()
     numeric = cells.str.strip_chars().cast(pl.Float64, strict=False).is_not_null()

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, TypeVar
 
 from fitline.errors import DataError, listing, quote
@@ -24,6 +25,7 @@ class Source(ABC):
 
     name: str | None = None
     columns: tuple[str, ...]
+    paths: tuple[Path, ...] = ()  # the files that it reads
 
     @abstractmethod
     def kind(self, column: str) -> Kind: ...
@@ -42,6 +44,9 @@ class Source(ABC):
     ) -> T:
         """Summarise each block, and merge neighbours. `merge` must be associative."""
         return fold(summarise, merge, self.blocks(request))
+
+    def check_category(self, column: str) -> None:  # noqa: B027
+        """Refuse a text column that was probably not meant to be a category."""
 
     def level_order(self, column: str) -> tuple[str, ...] | None:
         """The order of a category's levels, where the table declares one."""

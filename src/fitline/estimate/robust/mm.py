@@ -136,6 +136,7 @@ def _m_scale(rows: Rows, theta: Array, scale: float, floor: float) -> float:
     low, high, wanted = 0.0, math.inf, (rows.n - len(theta)) / 2
     for _ in range(MOST_STEPS):
         total, slope = rows.fold(partial(summarise, scale), add_each)
+        total -= slope < 1e-9 and abs(total - wanted) < 1e-9  # on a plateau, go to its lower end
         low, high = (scale, high) if total > wanted else (low, scale)
         step = min(max((total - wanted) / max(slope, 1e-300), -2), 2)  # Newton's, on the logarithm
         scale *= math.exp(step)

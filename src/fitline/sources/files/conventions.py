@@ -107,6 +107,20 @@ class Conventions:
         self._marks[tuple(used)] = mark or "."
         return mark or "."
 
+    def borrowed_mark(self, used: Sequence[int]) -> tuple[str, str] | None:
+        """The mark and a cell, where only other columns show that the cell groups thousands."""
+        mark = (
+            None
+            if self._options.decimal or self._grid.separator is None
+            else self.settled_mark(used)
+        )
+        if mark is None or self._vote([cells := self._head_cells(used)]):
+            return None
+        grouped = cells.filter(
+            cells.str.contains("[0-9],[0-9]" if mark == "." else r"[0-9]\.[0-9]")
+        )
+        return (mark, grouped[0]) if len(grouped) else None
+
     def settled_mark(self, used: Sequence[int]) -> str | None:
         return self.proven_mark(used) or self._marks.get(tuple(used))
 

@@ -20,10 +20,13 @@ _SHAPES = (
     r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2})",
     rf"[0-9]{{1,2}}[-/ ]?(?:{_NAME})\.?[-/ ,]*(?:[0-9]{{4}}|[0-9]{{2}})",
     rf"(?:{_NAME})\.?[- ](?:[0-9]{{1,2}}[-, ]+)?[0-9]{{4}}",
+    rf"(?:{_NAME})-[0-9]{{2}}",
+    r"[0-9]{2}/(?:19|20)[0-9]{2}",
 )
+_CLOCK = r"^([0-9]{1,5}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
 _DATE = f"^(?P<date>{'|'.join(_SHAPES)}){_TIME}$"
 _PARTS = r"(?P<a>[0-9]+|[a-z]+)[^0-9a-z]*(?P<b>[0-9]+|[a-z]+)[^0-9a-z]*(?P<c>[0-9]+)?"
-_IS_DATE = re.compile(_DATE, re.IGNORECASE)
+_IS_DATE = re.compile(f"{_DATE}|{_CLOCK}", re.IGNORECASE)
 
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -41,7 +44,7 @@ def to_dates(cells: pl.Series, order: str) -> pl.Series:
     year_first = a.str.contains("[0-9]{4}")
     if order == "ymd":
         year_first |= pl.col("date").str.contains(r"^[0-9]{2}\W[0-9]+\W[0-9]{2}$")
-    month_first = month_name | (~b.str.contains("[a-z]") & (order == "mdy"))
+    month_first = month_name | c.is_null() | (~b.str.contains("[a-z]") & (order == "mdy"))
     year = pl.when(year_first).then(a).otherwise(pl.coalesce(c, b)).cast(pl.Int64)
     month = pl.when(month_first & ~year_first).then(a).otherwise(b).str.slice(0, 3)
     day = pl.when(year_first | c.is_null()).then(c).when(month_first).then(b).otherwise(a)
@@ -71,7 +74,10 @@ def to_dates(cells: pl.Series, order: str) -> pl.Series:
         .cast(pl.Int64),
     )
     moment = text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False) + rest
-    return fields.select(moment).to_series()
+    clock = cells.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
+    seconds = clock["1"] * 3600 + clock["2"] * 60 + clock["3"]
+    elapsed = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return fields.select(moment).to_series().fill_null(elapsed)
 
 
 def needs_order(cells: pl.Series) -> pl.Series:

@@ -43,6 +43,12 @@ class TextPiece:
     def widths(self) -> Array:
         return self.records.widths
 
+    @property
+    def spans_lines(self) -> bool:
+        return (
+            self.records.outside is not None and self.records.data.count(b"\n") > self.records.count
+        )
+
     def cells(self, width: int) -> pl.DataFrame:
         width = max(width, self.widths.max(initial=1))
         if width > MOST_FILE_COLUMNS:
@@ -61,7 +67,7 @@ class TextPiece:
         self, width: int, types: Mapping[int, type[pl.DataType]], mark: str, markers: Sequence[str]
     ) -> dict[int, pl.Series] | None:
         data = self.records.data
-        if self.records.cell_count != width * self.records.count:
+        if self.records.cell_count != width * self.records.count or self.spans_lines:
             return None
         if b"#" in data and (data.startswith(b"#") or b"\n#" in data):
             return None

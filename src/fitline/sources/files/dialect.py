@@ -45,7 +45,8 @@ def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
     if width == 1 and separator != NO_SEPARATOR:
         return -1, False
     data = [i for i, row in enumerate(rows) if digits[i] and len(row) == width]
-    agrees = (data[0] > 0 and len(rows[data[0] - 1]) == width) * len(data) / len(rows)
+    headed = any(i and not digits[i - 1] and len(rows[i - 1]) == width for i in data)
+    agrees = headed * len(data) / len(rows)
     share = clean / len(_DIGIT.findall("".join(lines)))
     return share + agrees * _HEADER_WORTH[separator], separator != NO_SEPARATOR
 

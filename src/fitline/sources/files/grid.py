@@ -19,6 +19,10 @@ class Piece(Protocol):
     last: bool
 
     @property
+    def spans_lines(self) -> bool:
+        """Whether a line break in the file lies inside a cell."""
+
+    @property
     def widths(self) -> Array | None:
         """How many cells each row has, where rows can differ."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from fitline.errors import DataError
-from fitline.sources.files.cells import is_marker, is_value, plain
+from fitline.sources.files.cells import MARKERS, is_marker, is_value, plain
 from fitline.sources.files.grid import MOST_FILE_COLUMNS, Grid
 
 Row = list[str]
@@ -15,7 +15,7 @@ Row = list[str]
 CENSORED = re.compile(r"[<>≤≥].*|n\.?d\.?|b\.?d\.?l\.?|未检出|#[A-Z/0]+[!?]", re.IGNORECASE)
 _SYMBOL = (
     r"[pnµμumcdhkMG]?(?:m|g|s|A|K|mol|M|Hz|N|Pa|J|Wh?|V|Ω|[lL]|bar|eV)"
-    r"|°.?|℃|%|min|h|pp[mb]|AU|rpm|deg\w*"
+    r"|1|10\^\d|°.?|℃|%|min|h|pp[mb]|AU|rpm|deg\w*"
 )
 _UNIT = re.compile(rf"[(\[].*[)\]]|-|(?:(?:{_SYMBOL})\^?-?[123²³]?[/·* ]?){{1,4}}|[万亿]?[元吨人]")
 _MOST_CELLS_EXAMINED = 20_000
@@ -59,11 +59,47 @@ def find_header(grid: Grid, name: str, header_row: int | None) -> Header:
         start = stack[0] + 1
     else:
         stack, start = _climb(grid, columns, anchor)
+        if not stack and (later := _header_under_settings(rows, start)):
+            columns, anchor = _value_columns(rows, later)
+            stack, start = _climb(grid, columns, anchor or later + 1)
+        if not stack and start < (anchor or 0) and _has_numbers_for_names(rows[start], columns):
+            stack, start = [start], start + 1
+        elif not stack and rows[start] == ["", *map(str, range(len(rows[start]) - 1))]:
+            stack, start = [start], start + 1  # as pandas numbers its columns
     header = _named(grid, stack, start, len(rows[anchor]) if anchor is not None else 0)
     header.value_columns = columns
     if not any(header.names):
         raise DataError(f"{name} is empty. Check that it was saved.")
     return header
+
+
+def _header_under_settings(rows: list[Row], start: int) -> int | None:
+    """What looked like data may be settings, each with a name in front, above the real header."""
+    for index, (row, below) in enumerate(pairwise(rows[start:]), start):
+        if (
+            sum(map(bool, row)) > 1
+            and not _has_a_result(row)
+            and len(below) == len(row)
+            and any(map(is_value, below))
+        ):
+            return (
+                index
+                if all(_is_word(cell) for cell in row if cell) and len(set(row)) == len(row)
+                else None
+            )
+        if row and is_value(row[0]):
+            break
+    return None
+
+
+def _is_word(cell: str) -> bool:
+    return bool(re.match(r"[^\W\d]", cell)) and not (is_marker(cell) or CENSORED.fullmatch(cell))
+
+
+def _has_numbers_for_names(row: Row, columns: list[int]) -> bool:
+    """Such as `nm, 10, 20`."""
+    words = [row[column] for column in columns if column < len(row) and _is_word(row[column])]
+    return bool(words) and words[0].lower() != "blank"
 
 
 def _value_columns(rows: list[Row], first: int) -> tuple[list[int], int | None]:
@@ -107,7 +143,7 @@ def _is_naming(row: Row, columns: list[int]) -> bool:
     words = sum(
         not (is_value(c) or is_marker(c) or CENSORED.fullmatch(c)) or c == "%" for c in cells
     )
-    return words > values
+    return words > values and not any(cell in MARKERS for cell in cells)
 
 
 def _is_units(row: Row) -> bool:
@@ -118,7 +154,7 @@ def _is_units(row: Row) -> bool:
 def _climb(grid: Grid, columns: list[int], anchor: int) -> tuple[list[int], int]:
     """From a data row up to the rows that name columns (nearest first), and where data starts."""
     rows, width = grid.head, len(grid.head[anchor])
-    start, apart = anchor, False
+    start, apart, titled = anchor, False, False
     stack: list[int] = []
     commented: list[int] = []
     for index in range(anchor - 1, -1, -1):
@@ -136,7 +172,9 @@ def _climb(grid: Grid, columns: list[int], anchor: int) -> tuple[list[int], int]
                 stack.append(index)
             elif stack or commented or apart:
                 break
-        elif stack or commented:
+            else:
+                titled = True
+        elif stack or commented or (titled and not is_value(row[0])):
             break
         elif not apart or (len(row) == width and _has_a_result(row)):
             start, apart = index, False  # data, with gaps or with faults that will be named
@@ -144,7 +182,24 @@ def _climb(grid: Grid, columns: list[int], anchor: int) -> tuple[list[int], int]
         stack = sorted(stack + commented, reverse=True)
     while not stack and not _has_a_result(rows[start]):
         start += 1  # with no header, what lies above the first value is a title
-    return stack[:2], start
+    if len(stack) > 1 and _is_a_sample(rows[stack[0]], columns):
+        start = stack.pop(0)
+    if len(stack) > 2:  # several rows of units and the like: the names are the fullest
+        full = [index for index in stack if len(rows[index]) == width] or stack
+        stack = [max(reversed(full), key=lambda index: len(set(rows[index]) - {""}))]
+    return stack, start
+
+
+def _is_a_sample(row: Row, columns: list[int]) -> bool:
+    """A label and one word for every result, such as OVER."""
+    results = {row[column] for column in columns if column < len(row)}
+    return (
+        len(columns) > 1
+        and 0 not in columns
+        and bool(row[0])
+        and len(results) == 1
+        and not _UNIT.fullmatch(results.pop())
+    )
 
 
 def _has_a_result(row: Row) -> bool:
@@ -188,6 +243,8 @@ def _named(grid: Grid, stack: list[int], start: int, width: int) -> Header:
     lines = [_cells(grid, index, width) for index in stack]
     if len(lines) == 2 and _upper_is_header(lines[0], lines[1], width):
         stack, lines = stack[::-1], lines[::-1]
+    if lines and len(lines[0]) == width - 1 and grid.separator in (" ", "  ", "\t"):
+        lines = [["", *line] for line in lines]  # R and pandas put no name over the rows' names
     own = lines[0] if lines else [""] * width
     other = lines[1] if len(lines) == 2 and len(lines[1]) == len(own) else [""] * len(own)
     body = [row for row in grid.head[start:] if not is_comment(row)]

@@ -1,7 +1,7 @@
 """Rows below the header that are not data: blanks, comments, footnotes and totals."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,13 +15,17 @@ from fitline.sources.files.grid import Piece
 from fitline.sources.files.header import CENSORED, Header, Row, is_blank, is_comment
 
 _TOTAL_WORDS = (
-    "(?:.* )?(?:sub-?)?totals?|sums?|means?|averages?|avg|gesamt|summe|mittelwert|σ"
-    "|[合总總小][计計]|[汇匯][总總]|总和|平均[值数]?|均值|全国"
+    "(?:sub-?)?totals?|sums?|means?|averages?|avg|overall|gesamt|summe|mittelwert|moyenne|promedio"
+    "|σ|[合总總小][计計]|[汇匯][总總]|总和|平均[值数]?|均值|全国"
 )
-TOTAL = rf"(?i)^[\s*]*(?:{_TOTAL_WORDS})[\s.:：*]*(?:\(.*\))?$"
-_STATISTIC = re.compile(
-    r"(?:s\.?d|std?\.? ?(?:dev\w*|err\w*)?|standard \w+|se|%? ?rsd|cv|var(?:iance)?|median|n|count"
-    r"|min(?:imum)?|max(?:imum)?|range|slope|intercept|r2?|r²|标准[偏误]?差|方差|最[大小]值|中位数)[\s.:%()]*",
+# A label that says "summary" and no more, and one that only hints at it.
+_TOTAL = rf".* total|(?:grand )?(?:{_TOTAL_WORDS})(?: values?| ?±.*)?"
+TOTAL = rf"(?i)^[\s*]*(?:{_TOTAL})[\s.:：*]*(?:\(.*\))?$"
+MAYBE_TOTAL = rf"(?i)(?:^|[^a-z])(?:{_TOTAL_WORDS})(?:[^a-z]|$)"
+STATISTIC = re.compile(
+    r"(?:s\.?d|std?\.? ?(?:dev\w*|err\w*)?|standard \w+|sem?|%? ?rsd|cv|var(?:iance)?|median?|n"
+    r"|count|min(?:imum)?|max(?:imum)?|range|slope|intercept|r[2²]?|lo[dq]|all"
+    r"|标准[偏误]?差|方差|最[大小]值|中位数)[\s.:%()]*",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(
@@ -53,15 +57,18 @@ class Sifted:
     def mention(self, key: str, indices: Sequence[int]) -> None:
         if len(indices):
             rows = listing((self.piece.first + index for index in indices), 5)
-            text = next((cell for cell in self.row(indices[0]) if cell), "")
+            cells = [cell for cell in self.row(indices[0]) if cell] or [""]
+            text = next((cell for cell in cells if not is_value(cell)), cells[0])
             self.notes.append(note(key, count=len(indices), rows=rows, text=quote(text, 40)))
 
 
-def sift(name: str, header: Header, piece: Piece) -> Sifted:
+def sift(name: str, header: Header, piece: Piece, separator: str | None) -> Sifted:
     cells = piece.cells(len(header.names))
     sifted = Sifted(name, header, piece, cells, np.ones(len(cells), dtype=bool))
     if not len(cells):
         return sifted
+    if separator and piece.spans_lines:
+        _check_swallowed(sifted, separator)
     first = cells.to_series(0).str.strip_chars().fill_null("")
     # Only a row that starts oddly can be blank; that spares looking at every cell.
     odd = (~first.str.contains(r"\w") | first.str.starts_with("`")).arg_true()
@@ -108,31 +115,57 @@ def _is_remark(row: Row, header: Header) -> bool:
 
 
 def _drop_footer(sifted: Sifted) -> None:
-    """Walk up from the end, over footnotes and rows of summary figures."""
+    """Walk up from the end, over footnotes and rows that are plainly summaries."""
     header = sifted.header
     footnotes: list[int] = []
-    summaries: list[int] = []
-    certain = False  # whether these are surely summaries, and not samples named Max or SD
+    walked: list[int] = []
+    sure = strangers = 0  # how many of those walked are summaries; how many have other labels
     for index in map(int, np.flatnonzero(sifted.keep)[::-1]):
         row = sifted.row(index)
         apart = index > 0 and is_blank(sifted.row(index - 1))
-        column, label = next(
-            ((j, plain(c)) for j, c in enumerate(row) if c and not is_value(c)), (0, "")
-        )
+        column, label = next(((j, plain(c)) for j, c in enumerate(row) if c), (0, ""))
         total = re.match(TOTAL, label) is not None
-        if total or _STATISTIC.fullmatch(label):
-            is_level = (sifted.cells.to_series(column).str.strip_chars() == row[column]).sum() > 1
-            if is_level and column not in header.value_columns:
-                break
-            summaries.append(index)
-            certain |= total or apart or column in header.value_columns
-        elif _is_footnote(row, header, apart or bool(footnotes)):
+        known = total or STATISTIC.fullmatch(label)
+        if not known and _is_footnote(row, header, apart or bool(footnotes)):
             footnotes.append(index)
-        else:
+            continue
+        among_values = column in header.value_columns
+        if (
+            not label
+            or is_value(label)
+            or (sure and not known)
+            or (strangers := strangers + (not known)) > 2
+        ):
             break
+        if (
+            not among_values
+            and (sifted.cells.to_series(column).str.strip_chars() == row[column]).sum() > 1
+        ):
+            break  # a level of a category
+        walked.append(index)
+        if (total or (known and (apart or among_values))) and 2 * strangers < len(walked):
+            sure = len(walked)
     sifted.drop("footnotes", footnotes)
-    if certain:
-        sifted.drop("totals", summaries)
+    sifted.drop("totals", walked[:sure])
+
+
+def _check_swallowed(sifted: Sifted, separator: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    columns = sifted.header.value_columns
+    for cells in sifted.cells:
+        for index in cells.str.contains("\n", literal=True).arg_true():
+            for line in cells[index].split("\n"):
+                row = line.split(separator)
+                if (
+                    len(row) == len(sifted.header.names) > 1
+                    and columns
+                    and all(is_value(row[c]) for c in columns if c < len(row))
+                ):
+                    raise DataError(
+                        f"{sifted.name}, row {sifted.piece.first + index}: a quotation mark "
+                        f"opens a cell that takes in the rows after it ({quote(line, 30)}).\n"
+                        "Delete the stray quotation mark, or save the file from a spreadsheet."
+                    )
 
 
 def _is_footnote(row: Row, header: Header, apart: bool) -> bool:
@@ -153,7 +186,7 @@ def _is_footnote(row: Row, header: Header, apart: bool) -> bool:
         return not whole and 0 in header.value_columns and not is_marker(filled[0])
     if all(map(is_marker, filled)) or any(map(CENSORED.fullmatch, values)):
         return False
-    sentence = len(filled[0]) > 30 or " " in filled[0]
+    sentence = len(filled[0]) > 30 or (" " in filled[0] and 0 in header.value_columns)
     if len(filled) == 1 and sum(map(bool, header.names)) > 1:
         return apart or not whole or 0 in header.value_columns or len(filled[0]) > 30
     return (apart or not whole or sentence) and not all(map(is_marker, values))
@@ -184,55 +217,3 @@ def check_widths(sifted: Sifted, needed: int) -> None:
                 "--separator or --header-row."
             )
         )
-
-
-def drop_subtotals(
-    sifted: Sifted, label_columns: Sequence[int], numbers: Callable[[], list[Array]]
-) -> None:
-    """Rows labelled as totals go if their figures are those of the rows beside them."""
-    labelled: dict[int, str] = {}
-    for column in label_columns:
-        cells = sifted.cells.to_series(column)
-        labelled |= {i: cells[i] for i in cells.str.contains(TOTAL).arg_true() if sifted.keep[i]}
-    if not labelled and not sifted.piece.last:
-        return
-    table = np.array(numbers(), ndmin=2).T
-    data = sifted.keep.copy()
-    data[list(labelled)] = False
-    found = sorted(labelled)
-    edges = [-1, *found, len(data)]
-    if not table.size:
-        sifted.mention("totals_kept", found)
-        return
-
-    def adds_up(position: int) -> bool:
-        index = found[position]
-        runs = slice(edges[position] + 1, index), slice(index, edges[position + 2]), slice(index)
-        return any(_summarises(table[index], table[run][data[run]]) for run in runs)
-
-    # A piece's first total may sum rows of the piece before.
-    start = int(sifted.piece.first > sifted.header.start + 1 and len(found) > 1)
-    if all(map(adds_up, range(start, len(found)))):
-        sifted.drop("totals", found)
-    else:
-        sifted.mention("totals_kept", found)
-    rows = np.flatnonzero(data)
-    if sifted.piece.last and len(rows) > 4 and table.shape[1] > 1 and table[rows[-1]].all():
-        sums = np.nansum(table[rows[:-1]], axis=0)
-        if np.allclose(table[rows[-1]], sums, rtol=1e-9, atol=0):
-            unlabelled = not all(sifted.row(int(rows[-1]))[:1])
-            (sifted.drop if unlabelled else sifted.mention)(
-                "totals" if unlabelled else "sums_kept", [int(rows[-1])]
-            )
-
-
-def _summarises(row: Array, others: Array) -> bool:
-    """Whether each figure is their sum or their mean, to the digits that it shows."""
-    agreed = []
-    for value, column in zip(row, others.T, strict=True):
-        column = column[np.isfinite(column)]
-        if np.isfinite(value) and len(column):
-            decimals = len(np.format_float_positional(value).partition(".")[2])
-            slack = 0.5001 * 10.0**-decimals + 1e-9 * abs(value)
-            agreed.append(min(abs(value - column.sum()), abs(value - column.mean())) <= slack)
-    return len(others) > 1 and bool(agreed) and all(agreed)

@@ -23,7 +23,9 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_file(path: Path, options: File) -> Source:
     try:
         if str(path) != "-" and path.is_file():
-            return _open(path.absolute(), path.name, options)
+            source = _open(path.absolute(), path.name, options)
+            source.paths = (path.absolute(),)
+            return source
         return _open_spooled(path, options)
     except OSError as error:
         raise DataError(f"Cannot open {path}: {error.strerror}. Check the path.") from None

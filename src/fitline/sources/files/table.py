@@ -1,5 +1,6 @@
 """A text file or a sheet as a source."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -16,8 +17,9 @@ from fitline.sources.files.columns import Interpreter
 from fitline.sources.files.conventions import Conventions, as_text
 from fitline.sources.files.grid import Grid, Piece
 from fitline.sources.files.header import find_header, is_blank
-from fitline.sources.files.margins import TOTAL, Sifted, check_widths, drop_subtotals, sift
+from fitline.sources.files.margins import MAYBE_TOTAL, Sifted, check_widths, sift
 from fitline.sources.files.options import File
+from fitline.sources.files.totals import drop_summaries
 from fitline.sources.source import Kind, Source
 from fitline.sources.threads import prefetched
 
@@ -58,6 +60,13 @@ class SavedTable(Source):
             notes.append(note("no_header", columns=listing(self.columns, 3)))
         if self._conventions.settled_mark(self._numbers_in(request)) == ",":
             notes.append(note("decimal_comma"))
+        if borrowed := self._conventions.borrowed_mark(self._numbers_in(request)):
+            notes.append(note("decimal_elsewhere", mark=borrowed[0], example=borrowed[1]))
+        for name in request.labels:
+            cells = self._conventions.head(self._index[name]) if self.kind(name) == "label" else []
+            near = [cell for cell in cells if re.match(r"[<>≤≥] ?\d|[\d.,]+ ?[^\d.,]", cell)]
+            if near and (any(map(is_number, cells)) or len(near) == len(cells)):
+                notes.append(note("partly_numbers", column=name, example=quote(near[0])))
         return tuple(notes)
 
     def blocks(self, request: Request) -> Iterator[Block]:
@@ -106,7 +115,9 @@ class SavedTable(Source):
         if columns is None:
             return None
         if any(
-            columns[c].str.contains(TOTAL).any() for c in self._label_columns if c not in numbers
+            columns[c].str.contains(MAYBE_TOTAL).any()
+            for c in self._label_columns
+            if c not in numbers
         ):
             return None
         if all(series.has_nulls() for series in columns.values()):
@@ -120,7 +131,10 @@ class SavedTable(Source):
         return self._block(request, reader, parts, columns)
 
     def _read_closely(self, request: Request, piece: Piece) -> Block:
-        used, sifted = self._numbers_in(request), sift(self.name, self._header, piece)
+        used, sifted = (
+            self._numbers_in(request),
+            sift(self.name, self._header, piece, self._grid.separator),
+        )
         wanted = [self._index[name] for name in request.numbers + request.labels]
         last_needed = max([0, *wanted, *self._header.value_columns])
         aligned = self._grid.separator in (" ", "  ")
@@ -128,7 +142,7 @@ class SavedTable(Source):
             sifted,
             len(self._header.names) if aligned else min(last_needed + 1, len(self._header.names)),
         )
-        drop_subtotals(sifted, self._label_columns, partial(self._lenient_numbers, sifted, used))
+        drop_summaries(sifted, self._label_columns, partial(self._lenient_numbers, sifted, used))
         keep = pl.Series(sifted.keep)
         reader = self._interpreter(used, np.flatnonzero(sifted.keep) + piece.first)
         reader.notes += sifted.notes
@@ -138,14 +152,15 @@ class SavedTable(Source):
             parts[column] = reader.numbers(
                 column, cells.filter(keep), None if stored is None else stored.filter(keep)
             )
-        texts = {
-            c: sifted.cells.to_series(c).filter(keep)
-            for c in (self._index.values() if request.carry else wanted[len(request.numbers) :])
-        }
+        texts = {c: _in_full(sifted, c).filter(keep) for c in wanted[len(request.numbers) :]}
         block = self._block(request, reader, parts, texts)
         if request.carry:
-            shown = texts | {c: values for c, values in parts.items() if not values.has_nulls()}
-            block.carried = pl.DataFrame({name: shown[c] for name, c in self._index.items()})
+            block.carried = pl.DataFrame(
+                {
+                    name: parts[c] if c in parts else _in_full(sifted, c).filter(keep)
+                    for name, c in self._index.items()
+                }
+            )
         return block
 
     def _text_and_stored(
@@ -189,3 +204,12 @@ class SavedTable(Source):
             block.labels[name] = reader.labels(self._index[name], texts[self._index[name]])
         block.notes = tuple(reader.notes)
         return block
+
+
+def _in_full(sifted: Sifted, column: int) -> pl.Series:
+    """A column as text, with all the digits of any number that the file stores as one."""
+    cells, stored = sifted.cells.to_series(column), sifted.piece.stored_numbers(column, ".")
+    if stored is None:
+        return cells
+    rounded = (cells.cast(pl.Float64, strict=False) != stored).fill_null(False)
+    return stored.cast(pl.String).zip_with(rounded, cells)

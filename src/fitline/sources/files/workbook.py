@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -27,11 +28,11 @@ class Sheet:
 
     separator: str | None = None
     widths: Array | None = None
-    first, last = 1, True
+    first, last, spans_lines = 1, True, False
 
     def __init__(self, book: fastexcel.ExcelReader, title: str, name: str) -> None:
         self._book, self._title, self._name = book, title, name
-        self._text = self._load("string")
+        self._text = pl.DataFrame([_with_durations(cells) for cells in self._load("string")])
         self.head = [
             [(cell or "").strip() for cell in row] for row in self._text[:HEAD_ROWS].rows()
         ]
@@ -88,6 +89,18 @@ class Sheet:
             any(counts),
             bool(counts),
         )
+
+
+def _with_durations(cells: pl.Series) -> pl.Series:
+    """The reader spells a time or a duration as a date just after the sheet's day zero."""
+    early = cells.str.contains(r"^(?:1899-12-3[01]|1900-0[12]-\d\d) \d\d:").arg_true()
+    if early.is_empty():
+        return cells
+    text = cells.gather(early)
+    elapsed = text.str.slice(0, 19).str.to_datetime("%Y-%m-%d %H:%M:%S") - datetime(1899, 12, 31)
+    return cells.scatter(
+        early, elapsed.dt.total_hours().clip(0).cast(pl.String) + text.str.slice(13)
+    )
 
 
 def open_sheet(path: Path, name: str, wanted: str | int | None) -> Sheet:

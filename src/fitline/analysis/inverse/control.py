@@ -1,0 +1,97 @@
+"""Which x keeps y within limits?"""
+
+import math
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.inverse import search
+from fitline.analysis.inverse.band import LOWER, UPPER, Band, SearchedBand, band_of
+from fitline.analysis.inverse.curve import Curve, need_weight
+from fitline.analysis.prediction import Reach
+from fitline.analysis.tables import table
+from fitline.errors import FitlineWarning, ModelError
+from fitline.estimate.estimate import Estimate
+from fitline.messages import Note, note
+from fitline.numerics import Array
+from fitline.numerics.distributions import check_probability, t_p_value, t_upper
+
+
+def need_intervals(estimate: Estimate, what: str) -> None:
+    if not estimate.df_tests > 0:
+        reason = "a ridge fit is biased" if estimate.method == "ridge" else "no rows are to spare"
+        raise ModelError(f"{what} need intervals, and this fit has none because {reason}.")
+
+
+def control(
+    curve: Curve, reach: Reach, low: float | None, high: float | None, level: float
+) -> pl.DataFrame:
+    estimate = curve.estimate
+    check_probability(level)
+    need_intervals(estimate, "Control limits")
+    need_weight(curve)
+    floor, ceiling = _on_model_scale(estimate, low, high)
+    sides = (low is not None) + (high is not None)
+    band = band_of(curve, t_upper((1 - level) / sides, estimate.df_tests), 1)
+    _, lower, upper = band.between((UPPER, np.array([ceiling])), (LOWER, np.array([floor])))
+    if not len(lower):
+        reason = why_none(band, floor, ceiling, sides, level)
+        warnings.warn(FitlineWarning(reason), stacklevel=3)
+    outside = curve.is_extrapolated(lower, reach) | curve.is_extrapolated(upper, reach)
+    return table({"lower": lower, "upper": upper, "extrapolated": outside})
+
+
+def _on_model_scale(estimate: Estimate, low: float | None, high: float | None) -> list[float]:
+    given = [limit for limit in (low, high) if limit is not None]
+    if not given or not all(
+        isinstance(v, int | float | np.number) and math.isfinite(v) for v in given
+    ):
+        raise ModelError("Give a low limit, a high limit or both, as finite numbers.")
+    if given != sorted(set(given)):
+        raise ModelError(f"The low limit ({low}) must be under the high one ({high}).")
+    response, limits = estimate.response, []
+    for limit, side in (low, -1), (high, 1):
+        value = math.nan if limit is None else float(response.forward(np.array(float(limit))))
+        if math.isnan(value):  # absent, or beyond all that the response can be
+            side = side if limit is None else 1 if limit > response.high else -1
+            value = side * (response.direction or 1) * math.inf
+        limits.append(value)
+    return limits[:: response.direction or 1]
+
+
+def why_none(band: Band, floor: float, ceiling: float, sides: int, level: float) -> Note:
+    """The limits that could be kept at this level, and the level at which these can."""
+    curve, response = band.curve, band.curve.estimate.response
+    nodes = np.concatenate(SearchedBand(curve, band.critical, 1).stretches)
+
+    def margin(x: Array, critical: float) -> Array:
+        points = curve.at(x)
+        room: Array = np.minimum(ceiling - points.fitted, points.fitted - floor)
+        return room - critical * band.sd(points) if critical else room / band.sd(points)
+
+    def best(score: Callable[[Array], Array]) -> Array:
+        at = int(np.nan_to_num(score(nodes), nan=-np.inf).argmax())
+        sides = nodes[[max(at - 1, 0)]], nodes[[min(at + 1, len(nodes) - 1)]]
+        return search.peaks(score, *sides, np.ones(1))
+
+    with np.errstate(all="ignore"):
+        x = best(lambda x: margin(x, band.critical))
+        sds = float(margin(best(lambda x: margin(x, 0)), 0)[0])
+    tail = t_p_value(sds, curve.estimate.df_tests) / 2
+    attainable = 1 - sides * tail if sds > 0 else 0.0
+    points = curve.at(x)
+    ends = np.sort(
+        response.back(points.fitted + np.array([-1, 1]) * band.critical * band.sd(points))
+    )
+    return note(
+        "no_window" if attainable > 0 else "no_window_at_all",
+        x=curve.name,
+        level=level,
+        at=float(x[0]),
+        low=float(ends[0]),
+        high=float(ends[1]),
+        width=float(ends[1] - ends[0]),
+        attainable=math.floor(attainable * 1000) / 1000,
+    )

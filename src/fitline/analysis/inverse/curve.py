@@ -1,0 +1,159 @@
+"""A fit as a function of one predictor, with the others held."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.analysis.prediction import Reach, new_blocks, outside_ranges, surface
+from fitline.analysis.weights import UNKNOWN, fixed_weight, observation_variance, why_unknown
+from fitline.design.specify import per_row
+from fitline.design.syntax import Node, column
+from fitline.design.values import Values
+from fitline.errors import ModelError, listing, quote
+from fitline.estimate.estimate import Estimate
+from fitline.numerics import Array
+from fitline.sources.block import Block, Labels, Request
+from fitline.sources.inputs import open_new
+from fitline.sources.memory import MemorySource
+
+
+class Points(NamedTuple):
+    """On the model's scale. NaN outside the model's domain."""
+
+    fitted: Array
+    mean_variance: Array
+    observation_variance: Array
+
+
+@dataclass(frozen=True)
+class Curve:
+    estimate: Estimate
+    name: str  # the predictor that varies
+    held: Block  # one row, with the others
+    weight: Node
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        index = self.estimate.design.model.predictors.index(self.name)
+        return float(self.estimate.low[index]), float(self.estimate.high[index])
+
+    @cached_property
+    def transforms(self) -> list[Node]:
+        """The model's variables that are computed from the predictor."""
+        variables = self.estimate.new_reading.variables
+        return [node for node in variables if self.name in node.columns() and node.args]
+
+    @property
+    def is_line(self) -> bool:
+        model = self.estimate.design.model
+        own = model.variables.index(column(self.name))
+        pieces = self.estimate.design.layout.coding.pieces
+        return not self.transforms and all(dict(p.monomial).get(own, 0) < 2 for p in pieces)
+
+    def at(self, x: Array) -> Points:
+        if len(x) > (limit := 2 * 10**6 // self.estimate.design.layout.slot_count // 8 + 1024):
+            parts = [self.at(x[start : start + limit]) for start in range(0, len(x), limit)]
+            return Points(*map(np.concatenate, zip(*parts, strict=True)))
+        values = self._values(x)
+        with np.errstate(all="ignore"):
+            fitted, errors, _ = surface(self.estimate, values)
+            variance = observation_variance(self.estimate, self.weight, values.block.numbers)
+            return Points(fitted, errors * errors, np.broadcast_to(variance, x.shape))
+
+    def is_defined(self, x: Array) -> Array:
+        """Whether x is in the domain of the model's functions, even if they overflow there."""
+        return ~np.isnan(self._values(x).numbers).any(axis=0)  # type: ignore[return-value]
+
+    def within_range(self, x: Array) -> Array:
+        low, high = self.range
+        slack = 1e-10 * (high - low) + 2 * np.spacing(max(abs(low), abs(high)))
+        return np.asarray((x >= low - slack) & (x <= high + slack))
+
+    def is_extrapolated(self, x: Array, reach: Reach) -> Array:
+        outside = ~self.within_range(x)
+        if len(self.estimate.design.model.inputs) > 1:
+            values = self._values(np.clip(np.nan_to_num(x), *self.range))
+            outside |= outside_ranges(self.estimate, values)
+            outside = reach.exceeded(surface(self.estimate, values).leverage, outside) == 1
+        return outside
+
+    def _values(self, x: Array) -> Values:
+        held, count = self.held, len(x)
+        block = replace(
+            held,
+            positions=range(count),
+            rows=range(1, count + 1),
+            numbers={name: np.broadcast_to(v, count) for name, v in held.numbers.items()}
+            | {self.name: x},
+            remainders={name: np.broadcast_to(v, count) for name, v in held.remainders.items()},
+            labels={
+                name: Labels(v.codes.repeat(count), v.levels) for name, v in held.labels.items()
+            },
+        )
+        return self.estimate.new_reading.compute(block)
+
+
+def solved_for(estimate: Estimate, solve_for: str | None, given: Iterable[str]) -> str:
+    """The predictor to solve for: the one named, or the one numeric column not given."""
+    model = estimate.design.model
+    known = MemorySource(dict.fromkeys(model.inputs))
+    if solve_for is None:
+        fixed = {known.find(name) for name in given}
+        free = [name for name in model.predictors if name not in fixed] or model.predictors
+        if len(free) != 1:
+            raise ModelError(
+                "Say which predictor to solve for (solve_for=, or --solve-for), and give the "
+                "others' "
+                f"values (at=, or --at). The numeric ones are: {listing(free) or 'none'}."
+            )
+        solve_for = free[0]
+    name = known.find(solve_for)
+    if name not in model.predictors or name in (c.column for c in model.categories):
+        raise ModelError(
+            f"Cannot solve for {quote(solve_for)}. The numeric predictors are: "
+            f"{listing(model.predictors)}."
+        )
+    return name
+
+
+def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any) -> Curve:
+    """`weights` is a number or an expression. Without it the fit's own are used, where known."""
+    if not isinstance(at, Mapping) or any(np.ndim(value) for value in at.values()):
+        raise ModelError('at gives each other predictor one value, such as at={"z": 1.5}.')
+    source = open_new({**at, name: 0.0}, ())
+    model, reading = estimate.design.model, estimate.new_reading
+    if absent := [other for other in model.inputs if source.find(other) is None]:
+        raise ModelError(f"Give a value for {listing(map(quote, absent))} too (at=, or --at).")
+    if isinstance(weights, str):
+        weight = per_row(weights, source)
+    elif weights is not None:
+        weight = fixed_weight(weights)
+    else:
+        weight = (
+            UNKNOWN
+            if why_unknown(estimate, source)
+            else estimate.reading.weights or fixed_weight(1)
+        )
+    numbers = tuple(dict.fromkeys([*reading.request.numbers, *weight.columns()]))
+    used = {source.find(other) for other in (*numbers, *reading.request.labels) if other != name}
+    if unused := [key for key in at if key not in used]:
+        raise ModelError(
+            f"{quote(unused[0])} is not one of the model's other predictors. Leave it out of at."
+        )
+    held = next(new_blocks(estimate, source, Request(numbers, reading.request.labels)))
+    curve = Curve(estimate, name, held, weight)
+    typical = {**held.numbers, name: np.array(curve.range[1:])}
+    if not len(reading.load(replace(held, numbers=typical))):
+        raise ModelError("A value in at is missing. Give each other predictor a value.")
+    return curve
+
+
+def need_weight(curve: Curve) -> None:
+    if curve.weight == UNKNOWN:
+        raise ModelError(
+            "This needs a new observation's weight, which the fit cannot work out from x. "
+            "Pass it (weights=, or --new-weights), or fit with weights as an expression of x."
+        )

@@ -1,0 +1,101 @@
+"""What a calibration can detect, and how well it reads its own standards back."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.inverse.band import LOWER, UPPER, band_of
+from fitline.analysis.inverse.calibration import solutions
+from fitline.analysis.inverse.control import need_intervals
+from fitline.analysis.inverse.curve import Curve, curve_of
+from fitline.analysis.tables import table, table_of_rows
+from fitline.analysis.weights import UNKNOWN
+from fitline.errors import ModelError
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.rows import FittedRows
+from fitline.numerics.distributions import check_probability, t_upper
+
+
+def sole_curve(estimate: Estimate, what: str) -> Curve:
+    model = estimate.design.model
+    if len(model.inputs) != 1 or model.categories:
+        raise ModelError(
+            f"{what} need a model with one numeric predictor. Fit each curve on its own."
+        )
+    return curve_of(estimate, model.inputs[0], {}, None)
+
+
+def detection_limits(
+    estimate: Estimate, alpha: float, beta: float | None, k: float, replicates: float
+) -> pl.DataFrame:
+    beta = alpha if beta is None else beta
+    check_probability(alpha, "alpha", 0.01)
+    check_probability(beta, "beta", 0.01)
+    if not (alpha <= 0.5 and beta <= 0.5 and k > 0 and replicates > 0):
+        raise ModelError(
+            "alpha and beta are risks of at most 0.5, and k and replicates are above 0."
+        )
+    need_intervals(estimate, "Detection limits")
+    curve = sole_curve(estimate, "Detection limits")
+    line = band_of(curve, 0, 0)
+    slope = float(line.slope(np.array(curve.range))[0])
+    if not (curve.is_line and slope):
+        raise ModelError(
+            "Detection limits are defined for a sloping straight line. Fit one to the low "
+            "standards."
+        )
+    blank = curve.at(np.zeros(1))
+    variance = float(blank.observation_variance[0])
+    if curve.weight == UNKNOWN or not (variance > 0 or estimate.sigma == 0):
+        raise ModelError(
+            f"Detection limits need the SD of a blank, and the weight at {curve.name} = 0 is "
+            "undefined. "
+            f"Fit the low standards without weights, or use weights such as 1/(c + {curve.name})^2."
+        )
+    at_blank = math.sqrt(blank.mean_variance[0] + variance / replicates) / abs(slope)
+    t_alpha, t_beta, t_half = (
+        t_upper(tail, estimate.df_tests) for tail in (alpha, beta, alpha / 2)
+    )
+
+    def first_clear_of(x: float, critical: float) -> float:
+        """The least x at which the band is wholly past the line's value at this x."""
+        level, far = blank.fitted + slope * x, np.array([math.copysign(math.inf, slope)])
+        under, over = (far, level) if slope > 0 else (level, far)
+        _, lower, upper = band_of(curve, critical, 1 / replicates).between(
+            (UPPER, under), (LOWER, over)
+        )
+        return float(next(iter(lower[upper > 0]), math.nan))
+
+    decision = t_alpha * at_blank
+    limits = [
+        ("din32645", "decision", decision),
+        ("din32645", "detection", (t_alpha + t_beta) * at_blank),
+        ("din32645", "quantification", first_clear_of(0, k * t_half)),
+        ("hubaux_vos", "decision", decision),
+        ("hubaux_vos", "detection", first_clear_of(decision, t_beta)),
+        ("ich", "detection", 3.3 * math.sqrt(variance) / abs(slope)),
+        ("ich", "quantification", 10 * math.sqrt(variance) / abs(slope)),
+    ]
+    rows = [
+        (*row, float(estimate.response.back(blank.fitted + slope * row[2])[0])) for row in limits
+    ]
+    return table_of_rows({"convention": str, "limit": str, "x": float, "y": float}, rows)
+
+
+def standards(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
+    """Where a curve meets a standard's y twice, the solution nearer its x is taken."""
+    band = band_of(sole_curve(estimate, "Standards read back"), 0, 0)
+    shown = -len(estimate.design.model.response_variables) if estimate.response.transformed else -1
+    tables = []
+    for values in rows.each():
+        x, y = values.numbers[1].copy(), values.numbers[shown].copy()
+        roots = solutions(band, values.numbers[-1])
+        calculated = roots[
+            np.nan_to_num(np.abs(roots - x), nan=np.inf, posinf=np.inf).argmin(axis=0),
+            np.arange(len(x)),
+        ]
+        error = (calculated - x) / np.where(x == 0, np.nan, x)
+        found = {"x": x, "y": y, "x_calculated": calculated, "relative_error": error}
+        tables.append(table({"row": values.pick(values.block.rows)} | found))
+    return pl.concat(tables)

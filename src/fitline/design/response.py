@@ -1,0 +1,93 @@
+"""A transformed response, and the way back to the user's own units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitline.design.expressions import LEARNED, Constants, evaluate
+from fitline.design.syntax import Node
+from fitline.numerics import Array
+
+_INVERSES: dict[str, Callable[[Any], Any]] = {
+    "I": lambda values: values,
+    "log": np.exp,
+    "log2": np.exp2,
+    "log10": lambda values: 10.0**values,
+    "log1p": np.expm1,
+    "exp": lambda values: np.log(np.maximum(values, 0)),
+    "sqrt": lambda values: np.maximum(values, 0) ** 2,
+}
+
+
+@dataclass(frozen=True)
+class Response:
+    node: Node
+    constants: Constants
+    low: float  # the range of its column
+    high: float
+
+    @cached_property
+    def direction(self) -> int:
+        """1 if it rises with its column over the fitted range, −1 if it falls, and else 0."""
+        if self.node.op == "column":
+            return 1
+        calls = {node.value for node in self.node.walk() if node.op == "call"}
+        if len(self.node.columns()) != 1 or not calls <= {*_INVERSES, *LEARNED}:
+            return 0
+        values = np.linspace(self.low, self.high, 101)
+        forward = self._evaluate(self.node, values)
+        returns = np.abs(self._undo(forward) - values) <= 1e-6 * (self.high - self.low)
+        return int(np.sign(forward[-1] - forward[0])) if returns.all() else 0
+
+    @property
+    def transformed(self) -> bool:
+        return self.node.op != "column" and self.direction != 0
+
+    @property
+    def name(self) -> str:
+        """What predictions are values of."""
+        return self.node.columns()[0] if self.direction else self.node.text()
+
+    def forward(self, values: Array) -> Array:
+        """To the model's scale. NaN for a value that the transform does not take."""
+        if not self.transformed:
+            return values
+        forward = self._evaluate(self.node, values)
+        with np.errstate(invalid="ignore"):
+            on_branch = np.isclose(self._undo(forward), values, 1e-6, 1e-6 * (self.high - self.low))
+        return np.where(on_branch, forward, np.nan)
+
+    def back(self, values: Array) -> Array:
+        """A value that the transform cannot give goes to the nearest end of its domain."""
+        return self._undo(values) if self.transformed else values
+
+    def _evaluate(self, node: Node, values: Any) -> Array:
+        return np.asarray(evaluate(node, {self.node.columns()[0]: values}, self.constants))
+
+    def _undo(self, values: Array) -> Array:
+        node = self.node
+        with np.errstate(all="ignore"):
+            while node.op != "column":
+                side = next(i for i, arg in enumerate(node.args) if arg.columns())
+                values, node = self._undo_step(node, side, values), node.args[side]
+        return values
+
+    def _undo_step(self, node: Node, side: int, values: Array) -> Any:
+        if node.op == "call" and node.value in LEARNED:
+            offset, divisor = self.constants[node]
+            return values * divisor + offset
+        if node.op in ("call", "neg"):
+            return -values if node.op == "neg" else _INVERSES[node.value](values)
+        typical = self.low / 2 + self.high / 2
+        other = sum(self._evaluate(arg, typical) for i, arg in enumerate(node.args) if i != side)
+        if node.op in "+*" or (node.op == "/" and not side):
+            return {"+": np.subtract, "*": np.divide, "/": np.multiply}[node.op](values, other)
+        # Quotients and powers have two branches: stay on the one that the data is on.
+        size = np.maximum(values * np.sign(self._evaluate(node, typical)), 0)
+        if node.op == "^" and side:
+            return np.log(size) / np.log(other)
+        sign = np.sign(self._evaluate(node.args[side], typical))
+        return sign * (np.abs(other) / size if node.op == "/" else size ** (1 / other))
