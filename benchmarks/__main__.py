@@ -12,6 +12,8 @@ SUITES = {
     "files": "Files",
     "estimators": "Other estimators",
     "inverse": "Using a fit",
+    "checks": "Checks and reports",
+    "simulation": "Simulation",
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -25,6 +27,7 @@ if arguments.nist:
     print("## Correct digits\n", *nist.table(arguments.nist), "", sep="\n")
 if arguments.coverage:
     print("## Coverage\n", *coverage.table(), "", sep="\n")
+    print("## False alarms\n", *coverage.false_alarms(), "", sep="\n")
 for suite in arguments.suites or SUITES:
     print(f"## {SUITES[suite]}\n\n{HEADER}")
     for row in importlib.import_module(f"benchmarks.{suite}").rows():

@@ -51,3 +51,14 @@ def table(replications=2000):
         found = [coverage(case, n, replications) for n in sizes]
         cells = [f"{a:.1%} / " + ("–" if b is None else f"{b:.1%}") for a, b in found]
         yield f"| {case} | " + " | ".join(cells) + " |"
+
+
+def false_alarms():
+    yield "| Rows | Predictors | Runs | With no warning |\n" + "|---" * 4 + "|"
+    for n, p, runs in (10, 1, 1000), (10, 3, 1000), (100, 3, 500), (1_000_000, 3, 40):
+        rng, quiet = np.random.default_rng(0), 0
+        for _ in range(runs):
+            x = rng.normal(size=(n, p))
+            fit = fl.fit(x=x, y=5 * x.sum(axis=1) + rng.normal(size=n))
+            quiet += "warning" not in fit.check()["status"]
+        yield f"| {n:,} | {p} | {runs:,} | {quiet / runs:.1%} |"

@@ -1,6 +1,6 @@
 """Linear regression from the file to the decision."""
 
-from fitline.api import compare, export, fit, load, read
+from fitline.api import compare, export, fit, load, read, scatter
 from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimate.options import AR1, HAC, MM, Cluster, Huber, Modified, Ridge
 from fitline.result import Fit
@@ -21,4 +21,5 @@ __all__ = [
     "fit",
     "load",
     "read",
+    "scatter",
 ]

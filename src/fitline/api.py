@@ -4,11 +4,12 @@ import numbers
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from fitline.analysis import compare as comparison
+from fitline.analysis import views
 from fitline.design.model import Model
 from fitline.design.specify import from_formula, from_names, per_row
 from fitline.design.syntax import Node, column
@@ -25,6 +26,9 @@ from fitline.sources.inputs import open_arrays
 from fitline.sources.memory import check_indexes
 from fitline.sources.opening import open_source, read_matrix
 from fitline.sources.source import Source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def fit(
@@ -116,6 +120,17 @@ def load(path: PathLike) -> Fit:
 def export(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:
     """Write a result table, or blocks of one, in the format that the name ends with."""
     tables.export([table] if isinstance(table, pl.DataFrame) else table, path)
+
+
+def scatter(data: Any, y: str | None = None, x: Any = None, ax: Any = None) -> "Figure":
+    """The data before any model: y against each x (by default the first 12 others), smoothed."""
+    from fitline.render.plots.draw import scatter as draw
+
+    source = open_source(data)
+    model = from_names(y, _names(x), 1, True, source)
+    names, response = model.inputs[: 12 if x is None else None], model.response.value
+    found = [views.pairs(source, response, name) for name in names]
+    return draw(found, response, [source.kind(name) == "date" for name in names], ax)
 
 
 def compare(*fits: Fit) -> pl.DataFrame:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from fitline.analysis import inference
+from fitline.analysis import inference, influence
+from fitline.analysis.account import account_of
 from fitline.analysis.anova import anova
+from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.run import check_table, run_checks
 from fitline.analysis.inference import Statistics
 from fitline.analysis.inverse.control import control
 from fitline.analysis.inverse.curve import curve_of, solved_for
@@ -23,12 +26,18 @@ from fitline.estimate.rows import FittedRows
 from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.render import model_file
+from fitline.render.checks import check_entries, check_verdict
+from fitline.render.document import Paragraph
 from fitline.render.files import PathLike, writing
 from fitline.render.html import as_html
+from fitline.render.plots.scene import Scene, first_rows, question_of
 from fitline.render.summary import summary
 from fitline.render.text import as_text
 from fitline.sources.inputs import like_input, open_new
 from fitline.sources.memory import check_indexes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -199,15 +208,111 @@ class Fit:
         """Each fitted row read back: `row, x, y, x_calculated, relative_error`."""
         return standards(self._estimate, self._fitted_rows("standards()"))
 
+    def influence(self) -> pl.DataFrame:
+        """`row, fitted, residual, leverage, studentized, cooks_distance, dffits, robust_weight`.
+
+        There is a row for each input row, null where it was left out. `studentized` is external.
+        """
+        return influence.influence(self._estimate, self._fitted_rows("influence()"))
+
+    def dfbetas(self) -> pl.DataFrame:
+        """How many standard errors each row moves each coefficient. Rows are as in `influence`."""
+        return influence.dfbetas(self._estimate, self._fitted_rows("dfbetas()"))
+
+    def vif(self) -> pl.DataFrame:
+        """`term, vif`: how much collinearity inflates each coefficient's variance."""
+        if self.method != "ridge":
+            return influence.vif(self._estimate)
+        return influence.vif(self._fitted_rows("A ridge fit's vif()").baseline)
+
+    def check(self, lang: str = "en") -> pl.DataFrame:
+        """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""
+        return check_table(run_checks(self._estimate, self._evidence), lang)
+
+    def check_summary(self, lang: str = "en") -> str:
+        """The checks as text."""
+        findings = run_checks(self._estimate, self._evidence)
+        return as_text([check_entries(findings, lang), Paragraph(check_verdict(findings, lang))])
+
+    def plot(
+        self,
+        kind: str = "fit",
+        ax: Any = None,
+        *,
+        level: float = 0.95,
+        lang: str = "en",
+        **question: Any,
+    ) -> "Figure":
+        """A Matplotlib figure.
+
+        Args:
+            kind: `fit`, `residuals`, `order`, `qq`, `influence`, `coefficients`, `robust`,
+                `ridge`, `control` or `calibration`.
+            ax: Axes to draw on; several, for the added-variable plots of several predictors.
+            level: Of the bands.
+            lang: `"en"` or `"zh"`.
+            question: The arguments of `control` or `calibrate`, for those two kinds.
+        """
+        from fitline.render.plots.draw import drawings, figure_of
+
+        ask = {"control": "control", "calibration": "calibrate"}.get(kind)
+        scene = self._scene(level, lang, {ask: question} if ask else {}, question)
+        return figure_of(drawings(scene, kind), ax)
+
+    def report(
+        self,
+        path: PathLike,
+        lang: str = "en",
+        *,
+        level: float = 0.95,
+        command: str | None = None,
+        **asked: Mapping[str, Any],
+    ) -> None:
+        """Write one offline HTML page: the verdict, the fit, the checks and every row's fate.
+
+        `asked` adds the answer of one of `predict`, `calibrate`, `control`, `detection_limits`
+        and `standards`, named with its arguments: `control={"low": 60, "high": 75}`.
+        """
+        from fitline.render.report import report
+
+        scene = self._scene(level, lang, asked, {})
+        account = account_of(self._fitted_rows("report()")) if self._rows else None
+        with writing(path, self._paths) as draft:
+            draft.write_text(report(scene, account, command), encoding="utf-8")
+
     def save(self, path: PathLike) -> None:
         """Write the model, without its rows, as JSON that `fitline.load` opens."""
         text = model_file.dumps(self._estimate, self._reach.largest)
         with writing(path, self._paths) as draft:
             draft.write_text(text, encoding="utf-8")
 
-    def summary(self, level: float = 0.95, anova: int | None = None) -> str:
-        """The text that `print` shows, at another level or with the ANOVA by term."""
-        return as_text(summary(self._estimate, level, anova_type=anova))
+    def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> str:
+        """The text that `print` shows, with a choice of level, ANOVA type and language."""
+        return as_text(summary(self._estimate, level, lang, anova))
+
+    def _scene(
+        self,
+        level: float,
+        lang: str,
+        asked: Mapping[str, Mapping[str, Any]],
+        given: Mapping[str, Any],
+    ) -> Scene:
+        answerers = {
+            "predict": lambda **arguments: first_rows(
+                self.predict_blocks(level=level, **arguments)
+            ),
+            "calibrate": partial(self.calibrate, level=level),
+            "control": partial(self.control, level=level),
+            "detection_limits": self.detection_limits,
+            "standards": self.standards,
+        }
+        return Scene(
+            self._estimate, self._evidence, level, lang, question_of(answerers, asked, given)
+        )
+
+    @property
+    def _evidence(self) -> Evidence | None:
+        return Evidence(self._fitted_rows("This")) if self._rows else None
 
     def _fitted_rows(self, asker: str) -> FittedRows:
         if self._rows is None:
@@ -220,7 +325,9 @@ class Fit:
 
     @property
     def _paths(self) -> tuple[Path, ...]:
-        return self._rows.dataset.source.paths if self._rows else ()
+        return (
+            tuple(origin.path for origin in self._rows.dataset.source.origins) if self._rows else ()
+        )
 
     @cached_property
     def _reach(self) -> Reach:

@@ -27,6 +27,7 @@ from fitline.sources.threads import fold, scratch
 
 # A row is off the predictors' pattern when its leverage is this many times any fitted row's.
 FAR_OFF = 2.0
+_BLOCK_CELLS = 400_000
 
 
 class Surface(NamedTuple):
@@ -39,7 +40,7 @@ class Surface(NamedTuple):
 
 def surface(estimate: Estimate, values: Values) -> Surface:
     matrix = estimate.design.matrix(values)
-    z = estimate.orthonormal(matrix)
+    z = estimate.orthonormal(matrix, scratch((estimate.rank, len(values)), "z"))
     fitted = np.dot(estimate.solution.theta, z) + estimate.design.centres[-1]
     leverage = np.einsum("ij,ij->j", z, z)
     errors = (
@@ -121,7 +122,7 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
     for name, column in numbers.items():
         if source.kind(column) == "date" and estimate.kinds.get(name, "date") != "date":
             raise DataError(f"Column {quote(column)} holds dates, but numbers were fitted.")
-    rows = max(1024, 400_000 // estimate.design.layout.slot_count)
+    rows = max(1024, _BLOCK_CELLS // estimate.design.layout.slot_count)
     request = Request(tuple(numbers.values()), tuple(labels.values()), rows, wanted.carry)
     for block in source.blocks(request):
         for remark in (note for note in block.notes if note.key in ("totals", "footnotes")):
@@ -172,7 +173,8 @@ class Predictor:
         self.blocks = new_blocks(estimate, source, request._replace(numbers=numbers, carry=carry))
 
     def whole(self) -> pl.DataFrame:
-        return pl.concat(fold(lambda block: [self(block)], operator.iadd, self.blocks))
+        tables: list[pl.DataFrame] = fold(lambda block: [self(block)], operator.iadd, self.blocks)
+        return pl.concat(tables, rechunk=False)
 
     def __call__(self, block: Block) -> pl.DataFrame:
         estimate = self._estimate

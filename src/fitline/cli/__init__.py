@@ -5,7 +5,7 @@ import sys
 import warnings
 
 from fitline.cli.commands import app
-from fitline.cli.output import tell
+from fitline.cli.output import ARGUMENTS, tell
 from fitline.errors import FitlineError, FitlineWarning
 
 
@@ -13,6 +13,7 @@ def main(args: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    ARGUMENTS.set(sys.argv[1:] if args is None else args)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", FitlineWarning)

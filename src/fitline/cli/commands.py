@@ -1,13 +1,13 @@
 """The commands. Each fits or loads a model, asks it one question and shows the answer."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import BadParameter, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 import fitline as fl
 from fitline.cli.groups import with_groups
-from fitline.cli.options import Held, Level, Model, NewSheet, NewWeights, SolveFor, points
-from fitline.cli.output import Output, fit_record, protect, tell
+from fitline.cli.options import Held, Model, NewSheet, NewWeights, Reading, SolveFor, points
+from fitline.cli.output import Output, fit_record, protect, save_figure, tell
 from fitline.render.json import as_json
 
 app = Typer(
@@ -24,7 +24,6 @@ app = Typer(
 def fit(
     model: Model,
     output: Output,
-    level: Level = 0.95,
     anova: Annotated[
         int | None, Option(metavar="TYPE", help="Show the ANOVA by term: type 1, 2 or 3.")
     ] = None,
@@ -34,24 +33,61 @@ def fit(
 
     Example: `fitline fit examples/yield.csv "yield_pct ~ temperature_c"`
     """
-    protect([save, output.out], model.files)
-    fitted = model.fit()
-    shown = (
-        as_json(fit_record(fitted, level, anova)) if output.json else fitted.summary(level, anova)
-    )
+    output.protect(model.files, save)
+    fitted, asked = model.fit(), (output.level, anova, output.lang)
+    shown = as_json(fit_record(fitted, *asked)) if output.json else fitted.summary(*asked)
+    output.write_pages(fitted, "robust" if fitted.details.scale is not None else "fit")
     if output.out:
-        fl.export(fitted.coefficients(level), output.out)
+        fl.export(fitted.coefficients(output.level), output.out)
     if save:
         fitted.save(save)
     print(shown)
 
 
-def _asked(model: Model) -> fl.Fit:
+def _asked(model: Model, output: Output, new: str | None = None) -> fl.Fit:
     """A fit whose summary is not shown still owes the user its notes."""
+    output.protect([*model.files, new])
     fitted = model.fit()
     for note in fitted.notes:
-        tell(f"Note: {note}")
+        tell(note.text(output.lang))
     return fitted
+
+
+@app.command()
+@with_groups
+def check(model: Model, output: Output) -> None:
+    """Check whether the fit can be trusted, and say what to try next.
+
+    Example: `fitline check examples/simulation.csv`
+    """
+    fitted = _asked(model, output)
+    output.write_pages(fitted, "residuals")
+    if output.json or output.out:
+        output.deliver([fitted.check(output.lang)])
+    else:
+        print(fitted.check_summary(output.lang))
+
+
+@app.command()
+@with_groups
+def scatter(
+    data: Annotated[str, Argument(metavar="DATA", help="The file with the table.")],
+    reading: Reading,
+    y: Annotated[str | None, Option("-y", metavar="COL", help="The response.")] = None,
+    x: Annotated[
+        list[str] | None, Option("-x", metavar="COL", help="A predictor; repeat for more.")
+    ] = None,
+    plot: Annotated[
+        str, Option("--plot", "--out", metavar="FILE", help="A .png, .svg or .pdf to write.")
+    ] = "scatter.png",
+) -> None:
+    """Draw y against each x with a smoother, before choosing a model.
+
+    Example: `fitline scatter examples/free_fall.csv --plot shape.png`
+    """
+    protect([plot], [data])
+    save_figure(fl.scatter(reading.file(data), y, x), plot)
+    tell(f"Wrote {plot}.")
 
 
 @app.command()
@@ -65,7 +101,6 @@ def predict(
     new: Annotated[str | None, Option(metavar="FILE", help="A file of new rows.")] = None,
     new_sheet: NewSheet = None,
     new_weights: NewWeights = None,
-    level: Level = 0.95,
     approximate: Annotated[
         bool, Option("--approximate", help="Give ŷ ± z s for a single observation.")
     ] = False,
@@ -76,13 +111,13 @@ def predict(
     """
     if bool(at) == bool(new or new_sheet):
         raise BadParameter("say where to predict, with either --at or --new")
-    fitted = _asked(model)
+    fitted = _asked(model, output, new)
     rows = (
         points(at, fitted.inputs) if at else model.reading.second_file(new or model.data, new_sheet)
     )
-    output.deliver(
-        fitted.predict_blocks(rows, level, new_weights, approximate), [*model.files, new]
-    )
+    asked: dict[str, Any] = {"new": rows, "weights": new_weights, "approximate": approximate}
+    output.write_pages(fitted, predict=asked)
+    output.deliver(fitted.predict_blocks(level=output.level, **asked))
 
 
 @app.command()
@@ -109,7 +144,6 @@ def calibrate(
     new_weights: NewWeights = None,
     solve_for: SolveFor = None,
     at: Held = None,
-    level: Level = 0.95,
 ) -> None:
     """Find the x that gave each reading.
 
@@ -117,19 +151,20 @@ def calibrate(
     """
     if bool(reading) == bool(new or new_sheet):
         raise BadParameter("give the readings with either --reading or --new")
-    table = _asked(model).calibrate(
-        reading or model.reading.second_file(new or model.data, new_sheet),
-        replicates,
-        level,
-        interval,
-        mean_response,
-        new_weights,
-        solve_for,
-        points(at or [], ()),
-        column=column,
-        sample=sample,
-    )
-    output.deliver([table], [*model.files, new])
+    fitted = _asked(model, output, new)
+    asked: dict[str, Any] = {
+        "y": reading or model.reading.second_file(new or model.data, new_sheet),
+        "replicates": replicates,
+        "interval": interval,
+        "mean_response": mean_response,
+        "weights": new_weights,
+        "solve_for": solve_for,
+        "at": points(at or [], ()),
+        "column": column,
+        "sample": sample,
+    }
+    output.write_pages(fitted, "calibration", calibrate=asked)
+    output.deliver([fitted.calibrate(level=output.level, **asked)])
 
 
 @app.command()
@@ -142,7 +177,6 @@ def control(
     new_weights: NewWeights = None,
     solve_for: SolveFor = None,
     at: Held = None,
-    level: Level = 0.95,
 ) -> None:
     """Find the x that keeps the response within limits.
 
@@ -150,8 +184,11 @@ def control(
     """
     if low is None and high is None:
         raise BadParameter("give --low, --high or both")
-    table = _asked(model).control(low, high, level, new_weights, solve_for, points(at or [], ()))
-    output.deliver([table], model.files)
+    fitted = _asked(model, output)
+    asked: dict[str, Any] = {"low": low, "high": high, "weights": new_weights}
+    asked |= {"solve_for": solve_for, "at": points(at or [], ())}
+    output.write_pages(fitted, "control", control=asked)
+    output.deliver([fitted.control(level=output.level, **asked)])
 
 
 @app.command()
@@ -170,7 +207,10 @@ def limits(
 
     Example: `fitline limits examples/standards.csv`
     """
-    output.deliver([_asked(model).detection_limits(alpha, beta, k, replicates)], model.files)
+    fitted = _asked(model, output)
+    asked: dict[str, Any] = {"alpha": alpha, "beta": beta, "k": k, "replicates": replicates}
+    output.write_pages(fitted, detection_limits=asked)
+    output.deliver([fitted.detection_limits(**asked)])
 
 
 @app.command()
@@ -180,4 +220,6 @@ def standards(model: Model, output: Output) -> None:
 
     Example: `fitline standards examples/standards.csv`
     """
-    output.deliver([_asked(model).standards()], model.files)
+    fitted = _asked(model, output)
+    output.write_pages(fitted, standards={})
+    output.deliver([fitted.standards()])

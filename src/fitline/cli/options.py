@@ -11,7 +11,6 @@ from typer import Argument, BadParameter, Option
 
 import fitline as fl
 
-Level = Annotated[float, Option(help="Confidence level of intervals and tests.")]
 NewWeights = Annotated[
     str | None, Option(metavar="EXPR", help="The new rows' weight: a number or an expression.")
 ]

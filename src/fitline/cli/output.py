@@ -1,11 +1,13 @@
 """Results on standard output."""
 
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 from typer import BadParameter, Option
@@ -16,38 +18,80 @@ from fitline.render.json import as_json
 from fitline.render.numbers import tabulate
 from fitline.render.text import as_text, printable
 
+ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote
+
 
 def tell(message: object) -> None:
     """On standard error, so that the results stay apart."""
     print("\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
 
 
-def fit_record(fit: fl.Fit, level: float, anova: int | None) -> dict[str, object]:
+def fit_record(fit: fl.Fit, level: float, anova: int | None, lang: str) -> dict[str, object]:
     return {
         "formula": fit.formula,
         "method": fit.method,
         "coefficients": fit.coefficients(level),
         "statistics": fit.statistics,
         "anova": fit.anova(anova, level),
-        "notes": [str(note) for note in fit.notes],
+        "notes": [note.text(lang) for note in fit.notes],
     }
+
+
+def _output_option(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Output")
+
+
+Lang = Annotated[str, _output_option("The language: en or zh.", metavar="LANG")]
+Json = Annotated[bool, _output_option("Print JSON, for programs.", "--json")]
+Out = Annotated[
+    str | None, _output_option("Write the table as .csv, .parquet or .xlsx.", metavar="FILE")
+]
 
 
 @dataclass
 class Output:
-    json: Annotated[bool, Option("--json", help="Print JSON, for programs.")] = False
-    out: Annotated[
-        str | None, Option(metavar="FILE", help="Write the table as .csv, .parquet or .xlsx.")
+    level: Annotated[float, Option(help="Confidence level of intervals and tests.")] = 0.95
+    json: Json = False
+    out: Out = None
+    report: Annotated[str | None, _output_option("Write a report as HTML.", metavar="FILE")] = None
+    plot: Annotated[
+        str | None, _output_option("Write a plot as .png, .svg or .pdf.", metavar="FILE")
     ] = None
+    plot_kind: Annotated[
+        str | None, _output_option("Another plot, such as residuals or qq.", metavar="KIND")
+    ] = None
+    lang: Lang = "en"
 
-    def deliver(self, blocks: Iterable[pl.DataFrame], inputs: Iterable[str | None]) -> None:
-        if self.out is None:
-            _show(blocks, self.json)
-        elif self.json:
-            raise BadParameter("choose one of --json and --out")
-        else:
-            protect([self.out], inputs)
-            fl.export(blocks, self.out)
+    def protect(self, inputs: Iterable[str | None], *others: str | None) -> None:
+        protect([self.out, self.report, self.plot, *others], inputs)
+
+    def write_pages(self, fit: fl.Fit, kind: str = "fit", **asked: dict[str, Any]) -> None:
+        """The report and the plot, if they are wanted."""
+        if self.report:
+            command = shlex.join(["fitline", *ARGUMENTS.get()])
+            fit.report(self.report, self.lang, level=self.level, command=command, **asked)
+        if self.plot:
+            kind = self.plot_kind or kind
+            question = next(iter(asked.values()), {}) if kind in ("control", "calibration") else {}
+            save_figure(fit.plot(kind, level=self.level, lang=self.lang, **question), self.plot)
+
+    def deliver(self, blocks: Iterable[pl.DataFrame]) -> None:
+        deliver(blocks, self.json, self.out)
+
+
+def deliver(blocks: Iterable[pl.DataFrame], json: bool, out: str | None) -> None:
+    if out is None:
+        _show(blocks, json)
+    elif json:
+        raise BadParameter("choose one of --json and --out")
+    else:
+        fl.export(blocks, out)
+
+
+def save_figure(figure: Any, path: str) -> None:
+    from fitline.render.plots.canvas import save
+
+    save(figure, path)
 
 
 def protect(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:

@@ -83,6 +83,28 @@ class Design:
             return Pair(*(Matrix(part, indicators).full() for part in centred))
         return centred
 
+    def codes(self, values: Values) -> list[Array]:
+        """For each category, each row's level."""
+        return [self._codes(category, values) for category in range(len(self.levels))]
+
+    @cached_property
+    def to_raw(self) -> Array:
+        """The working columns are the raw ones @ this."""
+        count = len(self.names)
+        return self.shift.apply(np.eye(len(self.layout.slots)))[:count, :count]
+
+    @cached_property
+    def to_working(self) -> Array:
+        """Its inverse. It is I + N, where some power of N is zero."""
+        identity = np.eye(len(self.names))
+        rows = np.flatnonzero((self.to_raw != identity).any(axis=1))
+        inverse, step = identity.copy(), (identity - self.to_raw)[rows]
+        term = step
+        while term.any():
+            inverse[rows] += term
+            term = step[:, rows] @ term
+        return inverse
+
     def in_slots(self, coefficients: Array) -> Array:
         """Rows of coefficients of the first columns, rearranged for `Matrix.combine`."""
         placed = np.zeros((self.layout.slot_count, len(coefficients)))
@@ -117,7 +139,7 @@ class Design:
     def _indicators(self, values: Values) -> tuple[Indicators, ...]:
         if not self.levels:
             return ()
-        codes = [self._codes(category, values) for category in range(len(self.levels))]
+        codes = self.codes(values)
         return tuple(
             Indicators(piece.width, _columns_filled(piece, codes), carrier)
             for piece, carrier in zip(self.layout.coding.pieces, self.layout.carriers, strict=True)

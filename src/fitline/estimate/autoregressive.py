@@ -9,7 +9,8 @@ import numpy as np
 from fitline.design.values import Values
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.rows import FittedRows, Whitened
+from fitline.estimate.rows import FittedRows
+from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Sums
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix, dense_gram
@@ -95,7 +96,7 @@ def estimate_rho(ols: Estimate, rows: FittedRows) -> tuple[float, int]:
         residuals = block.residuals(ols.solution.theta) / math.sqrt(ols.solution.rss)
         return Windows.of(np.vstack([as_array(block.positions), block.z, residuals]), 1, _pairs)
 
-    windows = rows.fold_whitened(ols, summarise, operator.add)
+    windows = rows.fold_whitened(summarise, operator.add)
     if 1 not in windows.total:
         raise DataError("No two usable rows are adjacent, so rho cannot be estimated. Give rho.")
     size = ols.rank + 1

@@ -220,13 +220,13 @@ class Estimate:
         errors: Array = np.sqrt(np.einsum("ij,ij->i", noise, noise)) * self.sigma
         return errors
 
-    def orthonormal(self, matrix: Matrix) -> Array:
+    def orthonormal(self, matrix: Matrix, out: Array | None = None) -> Array:
         """A block's Z, transposed."""
-        return matrix.combine(self._basis_in_slots)
+        return matrix.combine(self._basis_in_slots, out)
 
     @cached_property
     def _basis_in_slots(self) -> Array:
-        return self.design.in_slots(self.solution.basis.T)
+        return np.ascontiguousarray(self.design.in_slots(self.solution.basis.T))
 
     @cached_property
     def response(self) -> Response:

@@ -88,7 +88,6 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     """Least squares after whitening, which every estimator starts from."""
     robust = isinstance(options.method, Modified | Huber | MM)
     design, found = settle(model, dataset, whitening, median=robust)
-    rows = FittedRows(dataset, design, found, whitening)
     solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
     if n < len(design.names) and rank >= n and not (isinstance(options.method, Ridge) and n > 2):
@@ -113,13 +112,13 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
         df_tests=math.inf if options.sigma else df,
         sigma=float(options.sigma or (math.sqrt(solution.rss / df) if df else math.nan)),
         log_det=found.moments.log_det,
-        data_notes=tuple(data_notes(rows)),
+        data_notes=tuple(data_notes(dataset, found)),
         method=options.method.name,
         error_model="equal" if options.weights is None else "weights",
         se=options.se_name,
     )
     _check_representable(estimate)
-    return estimate, rows
+    return estimate, FittedRows(dataset, found, whitening, estimate)
 
 
 def _check_representable(estimate: Estimate) -> None:

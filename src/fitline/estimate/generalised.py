@@ -115,7 +115,7 @@ def _wrong_size(matrix: Array, rows: str) -> DataError:
 def with_singular(ols: Estimate, rows: FittedRows, covariance: Covariance) -> Estimate:
     """Rao's estimator: directions in which the errors cannot vary are exact constraints."""
     theta = ols.solution.theta
-    blocks = rows.fold_whitened(ols, lambda block: [np.vstack([block.z, block.y])], list.__add__)
+    blocks = rows.fold_whitened(lambda block: [np.vstack([block.z, block.y])], list.__add__)
     scaled = np.hstack(blocks) / covariance.sds
     rotated = scaled @ covariance.vectors
     z, residuals = rotated[:-1].T, rotated[-1] - theta @ rotated[:-1]

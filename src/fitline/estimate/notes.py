@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fitline.design.dataset import Dataset
 from fitline.errors import listing, quote
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.rows import FittedRows
+from fitline.estimate.survey import Survey
 from fitline.messages import Note, note
 
 
-def data_notes(rows: FittedRows) -> Iterator[Note]:
+def data_notes(dataset: Dataset, found: Survey) -> Iterator[Note]:
     """How the rows were read, and which were left out."""
-    found = rows.survey
-    yield from rows.dataset.source.notes(rows.dataset.reading.request)
+    yield from dataset.source.notes(dataset.reading.request)
     yield from found.notes
     if found.missing:
         yield note("missing", count=found.missing, columns=listing(sorted(found.incomplete)))

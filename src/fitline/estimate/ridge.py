@@ -61,8 +61,7 @@ def with_ridge(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
     if not free and ols.constant is not None:  # with no intercept, y's centre is shrunk too
         theta = ols.uncentred(theta)
         design = replace(design, centres=np.append(design.centres[:-1], 0))
-    to_raw = design.shift.apply(np.eye(len(design.layout.slots)))[:count, :count]
-    to_working = _inverse_of_unit(to_raw)
+    to_raw, to_working = design.to_raw, design.to_working
     working = ols.coordinates
     columns = (working @ to_working)[free:, free:]  # the raw columns, less their means, in Z
     if method.standardize:
@@ -132,15 +131,3 @@ def with_ridge(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
     return estimate.noting(note("ridge_bias")).detailing(
         penalty=penalty, effective_df=ols.n - df, trace=trace
     )
-
-
-def _inverse_of_unit(matrix: Array) -> Array:
-    """The inverse of I + N, where some power of N is zero, as it is for a change of centres."""
-    identity = np.eye(len(matrix))
-    rows = np.flatnonzero((matrix != identity).any(axis=1))
-    inverse, step = identity.copy(), (identity - matrix)[rows]
-    term = step
-    while term.any():
-        inverse[rows] += term
-        term = step[:, rows] @ term
-    return inverse

@@ -10,7 +10,8 @@ import polars as pl
 from fitline.errors import DataError, ModelError, listing
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.options import HAC, Cluster
-from fitline.estimate.rows import FULL_LEVERAGE, FittedRows, Whitened
+from fitline.estimate.rows import FittedRows
+from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
 from fitline.messages import note
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
@@ -50,7 +51,7 @@ def _heteroscedastic(estimate: Estimate, rows: FittedRows, kind: str) -> tuple[E
         named = [block.rows[i] for i in alone], list(block.z[:, alone].T)
         return dense_gram(np.multiply(block.z, factors, out=block.z)), *named
 
-    meat, alone, directions = rows.fold_whitened(estimate, summarise, add_each)
+    meat, alone, directions = rows.fold_whitened(summarise, add_each)
     if alone:
         remark = note("full_leverage", count=len(alone), rows=listing(alone, 5))
         estimate = replace(estimate.noting(remark), unknowable=np.array(directions).T)
@@ -74,7 +75,7 @@ def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
         frames = a + b
         return [collapse(frames)] if sum(map(len, frames)) > 2 * len(frames[0]) + 10**5 else frames
 
-    sums = collapse(rows.fold_whitened(estimate, summarise, merge)).drop("key").to_numpy()
+    sums = collapse(rows.fold_whitened(summarise, merge)).drop("key").to_numpy()
     count = len(sums)
     if count < 2:
         raise DataError("All rows are in one cluster. Cluster standard errors need two or more.")
@@ -94,6 +95,6 @@ def _newey_west(estimate: Estimate, rows: FittedRows, lags: int | None) -> tuple
         return dense_gram(running[:, reach + 1 :] - running[:, : -reach - 1]) / (reach + 1)
 
     windows = rows.fold_whitened(
-        estimate, lambda block: Windows.of(_scores(estimate, block), reach, measure), operator.add
+        lambda block: Windows.of(_scores(estimate, block), reach, measure), operator.add
     )
     return estimate.detailing(lags=reach), windows.padded() * estimate.n / estimate.df_residual

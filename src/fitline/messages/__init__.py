@@ -6,10 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from fitline.errors import ModelError
+
+LANGUAGES = ("en", "zh")
+
 
 @cache
 def catalogue(lang: str) -> dict[str, str]:
     """A language's templates, by `section.key`."""
+    if lang not in LANGUAGES:
+        raise ModelError(f"lang must be {' or '.join(LANGUAGES)}; got {lang!r}.")
     sections = tomllib.loads((Path(__file__).parent / f"{lang}.toml").read_text(encoding="utf-8"))
     return {f"{name}.{key}": text for name, part in sections.items() for key, text in part.items()}
 
@@ -30,7 +36,7 @@ class Note:
     values: dict[str, Any]
 
     def text(self, lang: str = "en") -> str:
-        return say(f"note.{self.key}", lang, **self.values)
+        return say(self.key if "." in self.key else f"note.{self.key}", lang, **self.values)
 
     def __str__(self) -> str:
         return self.text()

@@ -55,9 +55,9 @@ class Matrix:
                 gram[span, other_span], gram[other_span, span] = cells, cells.T
         return gram
 
-    def combine(self, coefficients: Array) -> Array:
+    def combine(self, coefficients: Array, out: Array | None = None) -> Array:
         """Linear combinations of the columns: a row for each row of `coefficients`."""
-        result: Array = np.dot(coefficients[:, : len(self.dense)], self.dense)
+        result: Array = np.matmul(coefficients[:, : len(self.dense)], self.dense, out=out)
         for span, group in self._placed():
             padded = np.pad(coefficients[:, span], ((0, 0), (0, 1)))
             result += padded.take(group.codes, axis=1) * self.dense[group.carrier]

@@ -40,5 +40,34 @@ class Table:
     text_columns: Sequence[int] = (0,)  # set to the left; numbers are set to the right
 
 
-Part = Heading | Paragraph | Equation | Figures | Bullets | Table
+@dataclass(frozen=True)
+class Lead:
+    """The conclusion, set apart."""
+
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    term: str
+    text: str
+    aside: str = ""
+    status: str = ""  # ok, warning or skipped
+    badge: str = ""  # the status, in the reader's language
+
+
+@dataclass(frozen=True)
+class Entries:
+    items: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Our own SVG drawings, with their captions. Only HTML shows them."""
+
+    figures: Sequence[tuple[str, str]]
+
+
+Part = Lead | Entries | Gallery | Heading | Paragraph | Equation | Figures | Bullets | Table
 Document = Sequence[Part]

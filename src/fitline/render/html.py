@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 
 from fitline.render.document import (
     Bullets,
     Document,
+    Entries,
+    Entry,
     Equation,
     Figures,
+    Gallery,
     Heading,
+    Lead,
     Paragraph,
     Part,
     Table,
@@ -19,6 +24,28 @@ def as_html(document: Document) -> str:
     # The classes stop a notebook's MathJax from reading a name with $ signs as maths.
     body = "\n".join(map(_element, document))
     return f'<div class="fitline tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+
+def as_page(title: str, document: Document, lang: str) -> str:
+    """A whole page, which the browser is told to load nothing for."""
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+    return f"""<!doctype html>
+<html lang="{"zh-Hans" if lang == "zh" else lang}">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<link rel="icon" href="data:,">
+<title>{escape(title)}</title>
+<style>{style}</style>
+</head>
+<body>
+<h1>{escape(title)}</h1>
+{as_html(document)}
+</body>
+</html>
+"""
 
 
 def _element(part: Part) -> str:
@@ -35,11 +62,29 @@ def _element(part: Part) -> str:
             return f'<p class="figures">{spans}</p>'
         case Bullets(items):
             return "<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>"
+        case Lead(text, warning):
+            return f'<p class="lead{" warning" * warning}">{escape(text)}</p>'
+        case Entries(entries):
+            return "<dl>" + "\n".join(map(_entry, entries)) + "</dl>"
+        case Gallery(figures):
+            shown = (
+                f"<figure>{svg}<figcaption>{escape(text)}</figcaption></figure>"
+                for svg, text in figures
+            )
+            return f'<div class="gallery">{"".join(shown)}</div>'
         case Table(header, rows, text_columns):
             head = _row("th", header, text_columns)
             body = "\n".join(_row("td", row, text_columns) for row in rows)
             table = f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
             return f'<div style="overflow-x:auto">{table}</div>'
+
+
+def _entry(entry: Entry) -> str:
+    badge = (
+        f'<span class="badge {entry.status}">{escape(entry.badge)}</span>' if entry.badge else ""
+    )
+    aside = f" <small>{escape(entry.aside)}</small>" if entry.aside else ""
+    return f"<dt>{escape(entry.term)}</dt><dd>{badge}{escape(entry.text)}{aside}</dd>"
 
 
 def _row(tag: str, cells: Sequence[str], text_columns: Sequence[int]) -> str:

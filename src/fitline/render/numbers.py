@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from fitline.messages import say
+from fitline.messages import catalogue, say
 from fitline.render.document import Table
 
 NULL = "–"
@@ -75,6 +75,8 @@ def _cell(name: str, value: object, digits: int, lang: str) -> str:
     if isinstance(value, bool):
         return say("word.yes" if value else "word.no", lang)
     if not isinstance(value, float):
+        if name in ("status", "limit", "convention") and lang != "en":
+            return catalogue(lang).get(f"value.{value}", str(value or NULL))
         return NULL if value is None else str(value)
     if name == "p_value":
         return p_value(value)

@@ -8,9 +8,13 @@ from rich.cells import cell_len, chop_cells
 from fitline.render.document import (
     Bullets,
     Document,
+    Entries,
+    Entry,
     Equation,
     Figures,
+    Gallery,
     Heading,
+    Lead,
     Paragraph,
     Part,
     Table,
@@ -40,7 +44,7 @@ def as_text(document: Document, table_width: int = WIDTH) -> str:
 
 def _lines(part: Part, table_width: int) -> Iterable[str]:
     match part:
-        case Heading(text) | Paragraph(text):
+        case Heading(text) | Paragraph(text) | Lead(text):
             return wrap(text)
         case Equation(parts):
             return _fill([f"{printable(piece)} " for piece in parts], WIDTH, "", "    ")
@@ -48,8 +52,19 @@ def _lines(part: Part, table_width: int) -> Iterable[str]:
             return _fill([f"{printable(item)}    " for item in items], WIDTH, "", "")
         case Bullets(items):
             return [line for item in items for line in wrap(item, WIDTH, "- ", "  ")]
+        case Entries(entries):
+            return [line for entry in entries for line in _entry(entry)]
+        case Gallery():
+            return []
         case Table():
             return _table(part, table_width)
+
+
+def _entry(entry: Entry) -> list[str]:
+    badge = _pad(entry.badge, 9, left=True) if entry.badge else ""
+    head = entry.term + (f"  ({entry.aside})" if entry.aside else "")
+    indent = " " * (cell_len(badge) or 2)
+    return wrap(head, WIDTH, badge, indent) + wrap(entry.text, WIDTH, indent, indent)
 
 
 def wrap(text: str, width: int = WIDTH, first: str = "", indent: str = "") -> list[str]:

@@ -19,7 +19,7 @@ class Attached(Source):
     """The vectors are paired with the table's rows by position."""
 
     def __init__(self, table: Source, vectors: Mapping[str, Any]) -> None:
-        self._table, self.name, self.paths = table, table.name, table.paths
+        self._table, self.name, self.origins = table, table.name, table.origins
         self._vectors = {name: as_column(values, name) for name, values in vectors.items()}
         self.columns = (*table.columns, *vectors)
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from fitline.errors import DataError, listing, quote
 from fitline.messages import Note
@@ -20,12 +20,25 @@ Kind = Literal["number", "integer", "date", "flag", "label"]
 SAMPLE_ROWS = 2048
 
 
+class Origin(NamedTuple):
+    """A file that a source reads, as it was when it was opened."""
+
+    path: Path
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Origin":
+        status = path.stat()
+        return cls(path.absolute(), status.st_size, status.st_mtime_ns)
+
+
 class Source(ABC):
     """A table. Subclasses say what its columns are and cut it into blocks."""
 
     name: str | None = None
     columns: tuple[str, ...]
-    paths: tuple[Path, ...] = ()  # the files that it reads
+    origins: tuple[Origin, ...] = ()
 
     @abstractmethod
     def kind(self, column: str) -> Kind: ...

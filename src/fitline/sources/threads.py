@@ -24,14 +24,14 @@ _own = local()
 _KEPT_CELLS = 2_000_000
 
 
-def scratch(shape: tuple[int, int]) -> Array:
-    """This thread's buffer. Fresh memory for each block would cost more than filling it."""
+def scratch(shape: tuple[int, int], name: str = "values") -> Array:
+    """A buffer of this thread's. Fresh memory for each block would cost more than filling it."""
     cells = shape[0] * shape[1]
     if cells > _KEPT_CELLS:
         return np.empty(shape)
-    if len(getattr(_own, "buffer", ())) <= cells:
-        _own.buffer = np.empty(cells + 1)
-    buffer: Array = _own.buffer[:cells].reshape(shape)
+    if len(getattr(_own, name, ())) <= cells:
+        setattr(_own, name, np.empty(cells + 1))
+    buffer: Array = getattr(_own, name)[:cells].reshape(shape)
     return buffer
 
 

@@ -202,13 +202,14 @@ class SearchedBand(Band):
 
     def crossing(self, edge: int, levels: Array) -> Crossing:
         found, met, rising = [], [], []
+        order = np.argsort(levels)  # neighbouring levels take the same branches, which is quicker
         for x, start, stop in zip(self.stretches, self.starts, self.stops, strict=True):
             values = self.edge(edge, x)
             sign = 1 if values[-1] >= values[0] else -1
             values, wanted = np.maximum.accumulate(sign * values), sign * levels
             inside = (wanted >= values[0]) & (wanted <= values[-1]) & (values[0] < values[-1])
             where = np.where(wanted < values[0], start, stop)
-            for part in np.array_split(np.flatnonzero(inside), len(levels) // _AT_ONCE + 1):
+            for part in np.array_split(order[inside[order]], len(levels) // _AT_ONCE + 1):
                 where[part] = search.roots(
                     partial(self._signed, sign, edge), x, values, wanted[part]
                 )

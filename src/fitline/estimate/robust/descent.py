@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from fitline.errors import DataError
-from fitline.estimate.rows import Whitened
+from fitline.estimate.whitened import Whitened
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
 from fitline.numerics.summaries import add_each

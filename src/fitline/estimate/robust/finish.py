@@ -10,7 +10,7 @@ from fitline.errors import DataError, listing
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.robust.descent import BisquareLoss, Loss, minimise
 from fitline.estimate.robust.store import Store
-from fitline.estimate.rows import Whitened
+from fitline.estimate.whitened import Whitened
 from fitline.messages import note
 from fitline.numerics import Array
 from fitline.numerics.solve import RANK_TOLERANCE
@@ -22,10 +22,12 @@ _CLEAN = 3.5  # a residual within this many SDs counts towards sigma
 _CLEAN_VARIANCE = 0.9938884  # of a standard normal cut there
 
 
-def rounding_floor(ols: Estimate, store: Store) -> float:
+def rounding_floor(ols: Estimate, sample: Whitened) -> float:
     """A scale this small is the rounding of a typical y."""
-    sample = store.sample
-    sizes = np.sort(np.abs(sample.y) + abs(ols.design.centres[-1]) * sample.typical_root_weight)
+    sizes = np.sort(
+        np.abs(sample.y)
+        + abs(ols.design.centres[-1]) * (1 if sample.roots is None else sample.roots)
+    )
     nonzero = sizes[sizes > 0]
     return 10 * RANK_TOLERANCE * float(nonzero[len(nonzero) // 2]) if len(nonzero) else 1e-300
 

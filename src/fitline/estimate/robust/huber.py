@@ -16,7 +16,7 @@ from fitline.estimate.robust.finish import (
     rounding_floor,
 )
 from fitline.estimate.robust.store import Store
-from fitline.estimate.rows import Whitened
+from fitline.estimate.whitened import Whitened
 from fitline.numerics import Array
 from fitline.numerics.summaries import add_each
 
@@ -24,7 +24,7 @@ _PRECISION = 1e-11
 
 
 def modified(ols: Estimate, store: Store, method: Modified) -> Estimate:
-    theta, floor = ols.solution.theta, rounding_floor(ols, store)
+    theta, floor = ols.solution.theta, rounding_floor(ols, store.sample)
     scale = trimmed_sd(store, theta, trimmed_count(store.n, method.trim))
     if scale <= floor:
         if not ols.solution.exact:
@@ -70,7 +70,7 @@ def trimmed_sd(store: Store, theta: Array, count: int) -> float:
 
 def huber(ols: Estimate, store: Store, method: Huber) -> Estimate:
     """Find the scale that its own fit gives back, by secants within a bracket."""
-    theta, floor = ols.solution.theta, rounding_floor(ols, store)
+    theta, floor = ols.solution.theta, rounding_floor(ols, store.sample)
     scale = store.median_size(theta) / NORMAL_MEDIAN_SIZE
     low, high, gap = 0.0, math.inf, scale
     before: tuple[float, float, Array] | None = None

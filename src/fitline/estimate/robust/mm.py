@@ -14,7 +14,7 @@ from fitline.estimate.options import MM
 from fitline.estimate.robust.descent import MOST_STEPS, BisquareLoss, Rows, minimise, not_converged
 from fitline.estimate.robust.finish import clean_sigma, finish, finish_exact, rounding_floor
 from fitline.estimate.robust.store import Store
-from fitline.estimate.rows import Whitened
+from fitline.estimate.whitened import Whitened
 from fitline.numerics import Array
 from fitline.numerics.summaries import add_each, square_root, uniform_by_position
 from fitline.sources.block import as_array
@@ -37,7 +37,7 @@ class _Few:
 
 
 def mm(ols: Estimate, store: Store, method: MM) -> Estimate:
-    floor = rounding_floor(ols, store)
+    floor = rounding_floor(ols, store.sample)
     few = _search_rows(store, method.seed)
     starts = _candidates(few.block, ols.solution.theta, floor, np.random.default_rng(method.seed))
     precision = 1e-10 if few.n == store.n else 1e-3
@@ -52,6 +52,17 @@ def mm(ols: Estimate, store: Store, method: MM) -> Estimate:
     spread = _spread(store, theta, start, scale) * (scale / sigma)
     estimate = finish(ols, store, theta, loss, noticeable=0.5, sigma=sigma, spread=spread)
     return estimate.detailing(scale=scale, threshold=EFFICIENT_CUTOFF * scale, iterations=steps)
+
+
+def rough_mm(ols: Estimate, sample: Whitened) -> tuple[Array, float]:
+    """theta and the scale from some of the rows, good enough to tell outliers by."""
+    floor, few = rounding_floor(ols, sample), _Few(sample, int(sample.total()))
+    searched = sample.sampled(_SEARCH_ROWS / len(sample.y), seed=1)
+    start = _candidates(searched, ols.solution.theta, floor, np.random.default_rng(0), 100)[0]
+    theta, scale = _s_estimate(few, *start, floor, 1e-3)
+    scale = max(scale, 1e3 * floor)
+    loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
+    return minimise(few, loss, theta, scale, 1e-3 * scale, most=30)[0], scale
 
 
 def _search_rows(store: Store, seed: int) -> _Few:
@@ -70,12 +81,12 @@ def _search_rows(store: Store, seed: int) -> _Few:
 
 
 def _candidates(
-    block: Whitened, ols: Array, floor: float, rng: np.random.Generator
+    block: Whitened, ols: Array, floor: float, rng: np.random.Generator, count: int = _SUBSETS
 ) -> list[tuple[Array, float]]:
     """Planes through random subsets, each improved twice; the best few, with their scales."""
     rank, length = block.z.shape
     counts = np.ones(length) if block.frequencies is None else block.frequencies
-    subsets = np.argpartition(rng.random((_SUBSETS, length)), rank - 1, axis=1)[:, :rank]
+    subsets = np.argpartition(rng.random((count, length)), rank - 1, axis=1)[:, :rank]
     # What a subset cannot determine, such as a level that it lacks, stays as in least squares.
     inverses = np.linalg.pinv(block.z.T[subsets], rcond=1e-13)
     thetas = ols + np.einsum("ijk,ik->ij", inverses, block.residuals(ols)[subsets])
@@ -92,7 +103,7 @@ def _candidates(
             scales = np.maximum(scales, floor / 2)
         return scales
 
-    for keep in (_SUBSETS // 5, _FINALISTS):
+    for keep in (count // 5, _FINALISTS):
         residuals = block.y - thetas @ block.z
         weights = (
             BisquareLoss(BREAKDOWN_CUTOFF * scales_of(residuals, 1)).weights(residuals) * counts

@@ -11,10 +11,10 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.rows import FittedRows, Whitened
+from fitline.estimate.rows import FittedRows
+from fitline.estimate.whitened import Whitened
 from fitline.numerics import Array
-from fitline.numerics.summaries import add_each, uniform_by_position
-from fitline.sources.block import as_array
+from fitline.numerics.summaries import add_each
 from fitline.sources.threads import fold
 
 T = TypeVar("T")
@@ -34,13 +34,10 @@ class Store(ExitStack):
         share = SAMPLE_ROWS / rows.survey.rows
 
         def summarise(block: Whitened) -> tuple[list[Callable[[], Whitened]], list[Whitened]]:
-            chosen = block
-            if share < 1:
-                chosen = block.take(uniform_by_position(as_array(block.positions), seed) < share)
-            return [self._keep(block)], [chosen]
+            return [self._keep(block)], [block.sampled(share, seed)]
 
         try:
-            self._blocks, parts = rows.fold_whitened(estimate, summarise, add_each)
+            self._blocks, parts = rows.fold_whitened(summarise, add_each)
         except BaseException:
             self.close()
             raise

@@ -15,7 +15,7 @@ from fitline.sources.files.grid import Grid
 from fitline.sources.files.options import File
 from fitline.sources.files.table import SavedTable
 from fitline.sources.lazy import LazySource
-from fitline.sources.source import Source
+from fitline.sources.source import Origin, Source
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -24,7 +24,7 @@ def open_file(path: Path, options: File) -> Source:
     try:
         if str(path) != "-" and path.is_file():
             source = _open(path.absolute(), path.name, options)
-            source.paths = (path.absolute(),)
+            source.origins = (Origin.of(path),)
             return source
         return _open_spooled(path, options)
     except OSError as error:

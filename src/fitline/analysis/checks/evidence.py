@@ -1,0 +1,153 @@
+"""What the checks and the plots see of the rows: a seeded sample, and the rows that stand out."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.analysis.influence import deletion
+from fitline.errors import DataError
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.robust.mm import rough_mm
+from fitline.estimate.rows import FittedRows
+from fitline.estimate.whitened import Whitened
+from fitline.numerics import Array
+from fitline.numerics.distributions import t_upper
+from fitline.numerics.summaries import add_each
+
+SAMPLE_ROWS, MOST_FLAGGED = 20_000, 200
+OUTLIER_RISK = 0.01  # of a false outlier among all the rows
+_MASKED_RISK = 1e-4  # smaller, since the rows to test are picked for looking wrong
+_SCREENED_ROWS, _MOST_SCREENED_TERMS = 5_000, 50
+
+
+class Line(NamedTuple):
+    """A least-squares fit to some of the rows, in the basis of the fit to all."""
+
+    theta: Array
+    inverse: Array  # of Z's cross-products over those rows
+    sigma: float
+    df: float
+
+    @classmethod
+    def of(cls, gram: Array, n: float, start: Array) -> "Line":
+        """`gram` is of Z and the residuals from `start`."""
+        inverse = np.linalg.pinv(gram[:-1, :-1], rcond=1e-14, hermitian=True)
+        step, df = inverse @ gram[:-1, -1], n - len(start)
+        rss = max(gram[-1, -1] - step @ gram[:-1, -1], 0)
+        return cls(start + step, inverse, math.sqrt(rss / df) if df > 0 else math.nan, df)
+
+
+class Standouts(NamedTuple):
+    outliers: int
+    largest_t: float
+    largest_cook: float
+    at_extremes: Array  # how many rows have each variable's least and greatest value
+    worst: Whitened  # the outliers furthest out
+    influential: Whitened
+
+
+@dataclass(frozen=True)
+class Evidence:
+    rows: FittedRows
+
+    @property
+    def ols(self) -> Estimate:
+        return self.rows.baseline
+
+    @cached_property
+    def sample(self) -> Whitened:
+        share = SAMPLE_ROWS / self.rows.survey.rows
+        parts = self.rows.fold_whitened(lambda block: [block.sampled(share)], list.__add__, True)
+        return Whitened.joined(parts)
+
+    @cached_property
+    def robust(self) -> Line | None:
+        """Least squares on the rows that an MM fit trusts. Outliers cannot hide from it."""
+        ols = self.ols
+        if ols.rank > _MOST_SCREENED_TERMS or ols.df_residual < ols.rank + 4 or ols.solution.exact:
+            return None
+        sample = self.sample.sampled(_SCREENED_ROWS / len(self.sample.y), seed=2)
+        try:
+            theta, scale = rough_mm(ols, sample)
+        except DataError:
+            return None
+        clean = sample.take(np.abs(sample.residuals(theta)) < 3.5 * scale)
+        line = Line.of(
+            clean.gram(np.vstack([clean.z, clean.residuals(theta)])), clean.total(), theta
+        )
+        determined = np.linalg.matrix_rank(clean.z @ clean.z.T) == ols.rank
+        return (
+            line._replace(sigma=max(line.sigma, scale / 100))
+            if determined and line.df > 2
+            else None
+        )
+
+    def outlyingness(self, block: Whitened) -> Array:
+        """Above 1 for an outlier, by Bonferroni's test against either fit."""
+        ols, line = self.ols, self.robust
+        df = ols.df_tests - 1
+        score: Array = np.nan_to_num(np.abs(deletion(ols, block).studentized)) / t_upper(
+            OUTLIER_RISK / 2 / ols.n, df
+        )
+        if line is not None:
+            spread = np.sqrt(1 + np.einsum("ij,ij->j", line.inverse @ block.z, block.z))
+            t = np.abs(block.residuals(line.theta)) / (line.sigma * spread)
+            score = np.maximum(score, t / t_upper(_MASKED_RISK / 2 / ols.n, line.df))
+        return score
+
+    def is_influential(self, block: Whitened) -> Array:
+        """It moves the fit by a standard error, and either is off the line or alone decides it."""
+        found, ols = deletion(self.ols, block), self.ols
+        off = np.abs(found.studentized) > t_upper(0.002, ols.df_tests - 1)
+        alone = found.leverage > max(0.95, 3 * ols.rank / ols.n)
+        return np.asarray((found.cooks_distance > 1) & (off | alone))
+
+    @cached_property
+    def standouts(self) -> Standouts:
+        ols, _ = self.ols, self.robust
+        extremes = np.array([ols.low, ols.high])[..., None]
+
+        def worst(block: Whitened) -> Whitened:
+            return block.take(np.argsort(-self.outlyingness(block), kind="stable")[:MOST_FLAGGED])
+
+        def summarise(block: Whitened) -> tuple[Any, ...]:
+            assert block.variables is not None
+            found, outlying = deletion(ols, block), self.outlyingness(block) > 1
+            t, cook = (
+                np.nan_to_num(v, posinf=np.inf).max(initial=0)
+                for v in (np.abs(found.studentized), found.cooks_distance)
+            )
+            at_extremes = np.count_nonzero(block.variables[: len(ols.low)] == extremes, axis=2)
+            influential = block.take(self.is_influential(block) if cook > 1 else outlying[:0])
+            return (
+                int(outlying.sum()),
+                t,
+                cook,
+                at_extremes,
+                worst(block.take(outlying)),
+                influential,
+            )
+
+        def merge(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+            count, at_extremes = add_each((a[0], a[3]), (b[0], b[3]))
+            flagged = worst(Whitened.joined([a[4], b[4]])), Whitened.joined([a[5], b[5]])
+            return count, max(a[1], b[1]), max(a[2], b[2]), at_extremes, *flagged
+
+        return Standouts(*self.rows.fold_whitened(summarise, merge, True))
+
+    def without_outliers(self, block: Whitened) -> Whitened:
+        return block.take(self.outlyingness(block) <= 1)
+
+    @cached_property
+    def cleaned(self) -> Line:
+        start = self.robust.theta if self.robust else self.ols.solution.theta
+
+        def summarise(block: Whitened) -> tuple[Array, float]:
+            block = self.without_outliers(block)
+            return block.gram(np.vstack([block.z, block.residuals(start)])), block.total()
+
+        gram, n = self.rows.fold_whitened(summarise, add_each)
+        return Line.of(gram, n, start)

@@ -1,0 +1,47 @@
+"""One check's outcome."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fitline.messages import Note, say
+
+SIGNIFICANCE = 0.01  # of each test of an assumption
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: str  # ok, warning or skipped
+    advice: tuple[Note, ...]
+    statistic: float = math.nan
+    p_value: float = math.nan
+
+    @property
+    def warns(self) -> bool:
+        return self.status == "warning"
+
+    def adding(self, key: str, **values: Any) -> "Finding":
+        return replace(self, advice=(*self.advice, advice(key, **values)))
+
+    def allowed_for(self, key: str) -> "Finding":
+        """A fault that the fit already deals with is no warning."""
+        return (
+            replace(self, status="ok", advice=(self.advice[0], advice(key))) if self.warns else self
+        )
+
+    def text(self, lang: str) -> str:
+        return say("word.space", lang).join(sentence.text(lang) for sentence in self.advice)
+
+
+def advice(key: str, **values: Any) -> Note:
+    return Note(f"advice.{key}", values)
+
+
+def skipped(check: str, reason: str) -> Finding:
+    return Finding(check, "skipped", (advice(f"skip_{reason}"),))
+
+
+def outcome(check: str, warns: bool, statistic: float, p_value: float, **values: Any) -> Finding:
+    status = "warning" if warns else "ok"
+    return Finding(check, status, (advice(f"{check}_{status}", **values),), statistic, p_value)

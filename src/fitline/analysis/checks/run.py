@@ -1,0 +1,100 @@
+"""All the checks, each in the light of the others."""
+
+import math
+from dataclasses import replace
+
+import polars as pl
+
+from fitline.analysis.checks import unusual
+from fitline.analysis.checks.assumptions import NAMES, Assumptions
+from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.finding import Finding, outcome, skipped
+from fitline.analysis.inference import regression_test
+from fitline.analysis.tables import table_of_rows
+from fitline.errors import listing
+from fitline.estimate.estimate import Estimate
+
+ORDER = ("relation", *NAMES, "collinearity", "outliers", "influence")
+
+
+def why_no_residuals(estimate: Estimate, evidence: Evidence | None) -> str | None:
+    if evidence is None:
+        return "no_rows"
+    if estimate.error_model in ("ar1", "matrix"):
+        return "correlated"
+    if evidence.ols.df_residual < 3:
+        return "few"
+    return "exact" if evidence.ols.solution.exact else None
+
+
+def run_checks(estimate: Estimate, evidence: Evidence | None) -> list[Finding]:
+    reason = why_no_residuals(estimate, evidence)
+    if evidence is None or reason:
+        found = {name: skipped(name, reason or "") for name in ORDER}
+    else:
+        found = _of_residuals(estimate, evidence)
+    if evidence is not None or estimate.method != "ridge":
+        found["collinearity"] = unusual.collinearity(evidence.ols if evidence else estimate)
+    dealt_with = {
+        "collinearity": estimate.method == "ridge" and "ridge",
+        "equal_variance": estimate.se != "classical" and "sandwich",
+        "independence": estimate.se in ("hac", "cluster") and "sandwich",
+    }
+    found |= {
+        name: found[name].allowed_for(f"has_{how}") for name, how in dealt_with.items() if how
+    }
+    if found["independence"].warns and found["linearity"].warns:
+        found["independence"] = found["independence"].adding("curve_first")
+    found["relation"] = _relation(estimate, found)
+    return [found[name] for name in ORDER]
+
+
+def _of_residuals(estimate: Estimate, evidence: Evidence) -> dict[str, Finding]:
+    outliers, influence = unusual.outliers(evidence), unusual.influence(evidence)
+    some = evidence.standouts.outliers > 0
+    tests = Assumptions(evidence, without_outliers=some and estimate.robust).findings()
+    coded = outliers.advice[0].key == "advice.missing_code"
+    if estimate.robust:
+        outliers = outliers if coded else outliers.allowed_for("has_robust")
+        influence = influence.allowed_for("has_robust") if estimate.method == "mm" else influence
+    elif some:
+        again = Assumptions(evidence, without_outliers=True).findings()
+        tests = [_compared(first, second) for first, second in zip(tests, again, strict=True)]
+        changed = unusual.conclusions_changed(evidence)
+        outliers = (
+            outliers.adding("robust_differs", terms=listing(changed, 6))
+            if changed
+            else outliers.adding("robust_agrees")
+        )
+        outliers = outliers if coded else outliers.adding("try_robust")
+    return {finding.check: finding for finding in (*tests, outliers, influence)}
+
+
+def _compared(with_them: Finding, without: Finding) -> Finding:
+    """Outliers can hide a fault, or look like one."""
+    if without.warns and not with_them.warns:
+        return without.adding("hidden_by_outliers")
+    if with_them.warns and not without.warns:
+        return replace(with_them, advice=with_them.advice[:1]).adding("owed_to_outliers")
+    return with_them
+
+
+def _relation(estimate: Estimate, others: dict[str, Finding]) -> Finding:
+    _, f, p_value = regression_test(estimate)
+    if math.isnan(p_value):
+        return skipped("relation", "no_test")
+    finding = outcome("relation", p_value >= 0.05, f, p_value)
+    if not finding.warns:
+        return finding
+    hints = [name for name in ("linearity", "independence", "outliers") if others[name].warns]
+    for name in hints or (["nothing"] if others["linearity"].status == "ok" else []):
+        finding = finding.adding(f"hint_{name}")
+    return finding
+
+
+def check_table(findings: list[Finding], lang: str) -> pl.DataFrame:
+    rows = [
+        (f.check, float(f.statistic), float(f.p_value), f.status, f.text(lang)) for f in findings
+    ]
+    schema = {"check": str, "statistic": float, "p_value": float, "status": str, "advice": str}
+    return table_of_rows(schema, rows)

@@ -1,0 +1,150 @@
+"""The numbers behind the plots."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from fitline.analysis.checks.evidence import SAMPLE_ROWS
+from fitline.analysis.influence import deletion, has_leverage
+from fitline.analysis.inverse.curve import Curve
+from fitline.design.dataset import Dataset
+from fitline.design.planning import sort_labels
+from fitline.design.syntax import column
+from fitline.design.values import Reading, Values
+from fitline.errors import DataError, quote
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.whitened import Whitened
+from fitline.numerics import Array
+from fitline.numerics.distributions import t_critical
+from fitline.numerics.summaries import uniform_by_position
+from fitline.sources.block import as_array
+from fitline.sources.source import Source
+
+
+class RowView(NamedTuple):
+    row: Array
+    fitted: Array
+    residual: Array  # times the root of the weight
+    standardized: Array
+    leverage: Array
+    cooks_distance: Array
+
+
+def row_view(estimate: Estimate, ols: Estimate, block: Whitened) -> RowView:
+    """Ridge has a basis of its own, so its rows are shown under least squares."""
+    shown = ols if estimate.method == "ridge" else estimate
+    residuals, found = block.residuals(shown.solution.theta), deletion(shown, block)
+    fitted = block.unweighted(block.y - residuals) + shown.design.centres[-1]
+    standardized = found.standardized if has_leverage(shown) else residuals / shown.sigma
+    return RowView(
+        as_array(block.rows),
+        fitted,
+        residuals,
+        standardized,
+        found.leverage,
+        deletion(ols, block).cooks_distance,
+    )
+
+
+def observed(estimate: Estimate, block: Whitened) -> Array:
+    """The response, in the units that predictions have."""
+    assert block.variables is not None
+    return np.asarray(block.variables[len(estimate.low) - 1 - estimate.response.transformed])
+
+
+def added_variable(ols: Estimate, block: Whitened, term: int) -> tuple[Array, Array]:
+    """The term's column and the response, each less what the other columns explain."""
+    row = ols.solution.factor[term]
+    x = np.ldexp(block.unweighted(row @ block.z) / (row @ row), ols.design.exponents[term])
+    return x, block.unweighted(block.residuals(ols.solution.theta)) + ols.coef[term] * x
+
+
+def bands(curve: Curve, x: Array, level: float) -> list[Array]:
+    """In the user's units: the fit, the limits of the mean, and those of one observation."""
+    fitted, mean, single = curve.at(x)
+    critical = t_critical(level, curve.estimate.df_tests)
+    with np.errstate(invalid="ignore"):
+        halves = critical * np.sqrt(mean), critical * np.sqrt(mean + single)
+    edges = [fitted, *(fitted + side * half for half in halves for side in (-1, 1))]
+    return [curve.estimate.response.back(edge) for edge in edges]
+
+
+def quantiles(values: Array, most: int = 400) -> tuple[Array, Array, Array, Array]:
+    """Normal quantiles, the values against them, and a pointwise 95% envelope.
+
+    Of many values the tails are kept whole and the middle is thinned.
+    """
+    values = np.sort(values[np.isfinite(values)])
+    n = len(values)
+    ranks = np.arange(1, n + 1)
+    if n > most:
+        ranks = np.unique(
+            np.rint(special.ndtr(np.linspace(-4.5, 4.5, most)) * n).clip(1, n)
+        ).astype(int)
+    low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, q)) for q in (0.025, 0.975))
+    return special.ndtri((ranks - 0.375) / (n + 0.25)), values[ranks - 1], low, high
+
+
+def smooth(x: Array, y: Array, span: float = 0.5) -> tuple[Array, Array]:
+    """Local lines with tricube weights, refitted once with wild points set aside."""
+    step = len(x) // 3000 + 1
+    finite = np.isfinite(x[::step] + y[::step])
+    x, y = x[::step][finite], y[::step][finite]
+    if len(x) < 8 or len(np.unique(x)) < 4:
+        return x[:0], y[:0]
+    grid = np.linspace(x.min(), x.max(), 60)
+    gaps = (x - grid[:, None]) / np.ptp(x)
+    reach = np.quantile(
+        np.abs(gaps), max(span / (1 + (len(x) > 200)), min(7 / len(x), 1)), axis=1, keepdims=True
+    )
+    near = (1 - np.minimum(np.abs(gaps) / (1.2 * reach + 1e-9), 1) ** 3) ** 3
+    trust = np.ones(len(x))
+    for _ in range(2):
+        weights = near * trust / (near @ trust)[:, None]
+        centred = gaps - (centre := np.sum(weights * gaps, axis=1))[:, None]
+        slopes = (weights * centred) @ y / (np.sum(weights * centred**2, axis=1) + 1e-6)
+        curve = weights @ y - slopes * centre
+        misses = np.abs(y - np.interp(x, grid, curve))
+        trust = (1 - np.minimum(misses / (6 * np.median(misses) + 1e-300), 1) ** 2) ** 2 + 1e-3
+    return grid, curve
+
+
+class Pairs(NamedTuple):
+    name: str
+    x: Array
+    y: Array
+    levels: list[str] | None  # if x is a category, of which it holds the codes
+
+
+def pairs(source: Source, y: str, x: str) -> Pairs:
+    """A seeded sample of the rows that have both."""
+    is_label = source.kind(x) in ("label", "flag")
+    reading = Reading((column(y),) if is_label else (column(y), column(x)), (x,) * is_label)
+
+    def thinned(parts: list[Array]) -> list[Array]:
+        chosen = np.argsort(parts[0])[:SAMPLE_ROWS]
+        return [part[chosen] for part in parts]
+
+    def summarise(values: Values) -> list[Array]:
+        across = (
+            np.array(values.labels[0].levels, dtype=object)[values.labels[0].codes]
+            if is_label
+            else values.numbers[2]
+        )
+        return thinned(
+            [uniform_by_position(values.pick(values.block.positions), 0), across, values.numbers[1]]
+        )
+
+    _, across, up = Dataset.open(source, reading).fold(
+        summarise,
+        lambda a, b: thinned([np.concatenate(pair) for pair in zip(a, b, strict=True)]),
+        4,
+    )
+    if not len(up):
+        raise DataError(f"No row has both {quote(x)} and {quote(y)}, so there is nothing to draw.")
+    if not is_label:
+        return Pairs(x, across, up, None)
+    levels = sort_labels(frozenset(across))
+    codes = {level: code for code, level in enumerate(levels)}
+    return Pairs(x, np.array([codes[level] for level in across], dtype=float), up, levels)

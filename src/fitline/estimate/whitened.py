@@ -1,0 +1,102 @@
+"""A block of fitted rows in the orthonormal basis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fitline.design.values import Values
+from fitline.estimate.estimate import Estimate
+from fitline.numerics import Array
+from fitline.numerics.moments import dense_gram
+from fitline.numerics.summaries import counted, uniform_by_position
+from fitline.sources.block import Labels, as_array
+
+# Where 1 − leverage is under this, what divides by it is undefined.
+FULL_LEVERAGE = 1e-10
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """Each row is multiplied by the root of its weight. The last axis runs over the rows."""
+
+    z: Array
+    y: Array  # less its centre
+    positions: range | Array
+    rows: range | Array  # as the user numbers them
+    roots: Array | None = None
+    frequencies: Array | None = None
+    variables: Array | None = None  # as they were read, then the categories' codes; on request
+    keys: tuple[Labels, ...] = ()
+
+    @classmethod
+    def of(cls, estimate: Estimate, values: Values, detailed: bool = False) -> "Whitened":
+        design, block = estimate.design, values.block
+        variables = np.vstack([values.numbers[1:], *design.codes(values)]) if detailed else None
+        matrix = design.matrix(values)
+        z, y = estimate.orthonormal(matrix), matrix.dense[len(design.centres)] * design.scales[-1]
+        roots = None if values.weights is None else np.sqrt(values.weights)
+        if roots is not None:
+            z *= roots
+            y *= roots
+        positions, rows = (
+            n if values.index is None else values.pick(n) for n in (block.positions, block.rows)
+        )
+        counts = None if values.frequencies is None else values.frequencies.copy()
+        return cls(
+            z,
+            y,
+            positions,
+            rows,
+            roots,
+            counts,
+            variables,
+            tuple(values.labels[len(design.levels) :]),
+        )
+
+    @property
+    def per_row(self) -> dict[str, Any]:
+        return {name: v for name, v in vars(self).items() if isinstance(v, range | np.ndarray)}
+
+    @classmethod
+    def joined(cls, parts: Sequence["Whitened"]) -> "Whitened":
+        if len(parts) == 1:
+            return parts[0]
+        fields: dict[str, Any] = {
+            name: np.hstack([as_array(getattr(part, name)) for part in parts])
+            for name in parts[0].per_row
+        }
+        return cls(**fields)
+
+    def take(self, chosen: Array) -> "Whitened":
+        chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        fields: dict[str, Any] = {
+            name: as_array(v).take(chosen, axis=-1) for name, v in self.per_row.items()
+        }
+        return replace(self, keys=(), **fields)
+
+    def sampled(self, share: float, seed: int = 0) -> "Whitened":
+        """Chosen by row number, so that every engine picks the same rows."""
+        if share >= 1:
+            return self
+        return self.take(uniform_by_position(as_array(self.positions), seed) < share)
+
+    def residuals(self, theta: Array) -> Array:
+        residuals: Array = self.y - np.dot(theta, self.z)
+        return residuals
+
+    def unweighted(self, per_row: Array) -> Array:
+        return per_row if self.roots is None else per_row / self.roots
+
+    def leverage(self) -> Array:
+        """Of one observation of each row."""
+        leverage: Array = np.einsum("ij,ij->j", self.z, self.z)
+        return leverage
+
+    def gram(self, rows: Array) -> Array:
+        """Cross-products that count each row as often as it was observed."""
+        return dense_gram(rows if self.frequencies is None else rows * np.sqrt(self.frequencies))
+
+    def total(self, per_row: Array | None = None) -> float:
+        return counted(per_row, self.frequencies, len(self.y))

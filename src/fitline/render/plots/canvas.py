@@ -1,0 +1,114 @@
+"""What every plot shares: colours, text that stays text, clouds of points, and saving."""
+
+import io
+import math
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from fitline.errors import DataError
+from fitline.numerics import Array
+from fitline.render.files import PathLike, writing
+from fitline.render.text import printable
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, RED, GREEN, ORANGE, INK = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#333B45"
+SERIES = (BLUE, RED, GREEN, ORANGE, "#CC79A7", "#56B4E9", "#000000", "#999999")
+MOST_POINTS = 2_000
+_DENSITY = LinearSegmentedColormap.from_list("density", ["#DDE1E6", "#1D232A"])
+_CJK = (
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "Microsoft YaHei",
+    "PingFang SC", "Hiragino Sans GB", "Heiti SC", "SimHei", "WenQuanYi Micro Hei", "Arial "
+    "Unicode MS",
+)  # fmt: skip
+
+
+class Picture(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        return image.getvalue()
+
+
+def panels(count: int, small: bool = False) -> list[Axes]:
+    columns = 1 if count == 1 else 2
+    rows = math.ceil(count / columns)
+    size = (4.3, 3.1) if small else (5.8, 3.9) if count == 1 else (7.6, 2.9 * rows)
+    figure = Picture(figsize=size, layout="constrained")
+    return [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def plain(text: str, limit: int = 48) -> str:
+    """Matplotlib would read $…$ as mathematics."""
+    short = text if len(text) <= limit else text[: limit - 1] + "…"
+    return printable(short).replace("$", r"\$")
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *[name for name in _CJK if name in installed][:1]]
+
+
+def finish(ax: Axes, x: str, y: str, legend: dict[str, Any] | None = None) -> None:
+    ax.set_xlabel(plain(x))
+    ax.set_ylabel(plain(y))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#E8EAED", linewidth=0.7)
+    ax.set_axisbelow(True)
+    if legend:
+        ax.legend(
+            legend.values(), map(plain, legend), fontsize=9, framealpha=0.85, edgecolor="none"
+        )
+    for text in ax.findobj(Text):
+        text.set_fontfamily(_fonts())
+
+
+def cloud(ax: Axes, x: Array, y: Array, color: str = INK) -> None:
+    """Points or, if there are too many to tell apart, their density."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    x, y = x[finite], y[finite]
+    if len(x) > MOST_POINTS and np.ptp(x) and np.ptp(y):
+        ax.hexbin(
+            x, y, gridsize=55, bins="log", mincnt=1, cmap=_DENSITY, linewidths=0, rasterized=True
+        )
+    else:
+        size, alpha = (26, 0.9) if len(x) < 100 else (10, 0.55)
+        ax.scatter(x, y, size, color, alpha=alpha, linewidths=0, zorder=3, rasterized=len(x) > 300)
+
+
+def flag(ax: Axes, x: Array, y: Array, rows: Array) -> None:
+    """Ring some points, and number the first few."""
+    ax.scatter(x, y, 60, "none", edgecolors=RED, linewidths=1.4, zorder=5)
+    for point, row in list(zip(zip(x, y, strict=True), rows, strict=True))[:5]:
+        if np.isfinite(point).all():
+            ax.annotate(str(row), point, (6, 4), textcoords="offset points", color=RED, fontsize=9)
+
+
+def as_svg(figure: Figure) -> str:
+    """With its text as text, so that the browser chooses the fonts."""
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fitline"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph")
+        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(svg := io.StringIO(), format="svg", dpi=130, metadata=metadata)
+    return svg.getvalue()[svg.getvalue().index("<svg") :]
+
+
+def save(figure: Figure, path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise DataError(f"Cannot tell the format of {path}. End its name with .png, .svg or .pdf.")
+    with writing(path) as draft:
+        figure.savefig(draft, dpi=150)

@@ -1,0 +1,68 @@
+"""From the name of a plot to its figure."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fitline.analysis.views import Pairs
+from fitline.errors import ModelError, listing
+from fitline.render.plots import lines, residuals
+from fitline.render.plots.canvas import panels
+from fitline.render.plots.scene import Scene
+
+Drawing = Callable[[Axes], None]
+
+KINDS: dict[str, Callable[[Axes, Scene], None]] = {
+    "fit": lines.line,
+    "residuals": residuals.residuals,
+    "order": residuals.order,
+    "qq": residuals.qq,
+    "influence": residuals.influence,
+    "coefficients": lines.coefficients,
+    "robust": lines.robust,
+    "ridge": lines.ridge_trace,
+    "control": lines.control,
+    "calibration": lines.calibration,
+}
+
+
+def shown_as(scene: Scene, kind: str) -> str:
+    """Several predictors need a panel each; with no rows, their coefficients stand in."""
+    if kind not in (*KINDS, "added"):
+        raise ModelError(f"{kind!r} is not a kind of plot. Choose from {listing(KINDS)}.")
+    if kind != "fit" or scene.is_simple or scene.question.at:
+        return kind
+    correlated = scene.estimate.error_model in ("ar1", "matrix")
+    return (
+        "coefficients"
+        if correlated or not (scene.evidence and scene.estimate.df_regression)
+        else "added"
+    )
+
+
+def drawings(scene: Scene, kind: str) -> list[Drawing]:
+    if (kind := shown_as(scene, kind)) != "added":
+        return [lambda ax: KINDS[kind](ax, scene)]
+    terms = lines.shown_terms(scene, lines.MOST_PANELS)
+    return [partial(lines.added_variable, scene=scene, term=term) for term in terms]
+
+
+def figure_of(parts: Sequence[Drawing], ax: Any = None, small: bool = False) -> Figure:
+    """On a new figure, or on as many of the parts as there are axes given."""
+    axes = panels(len(parts), small) if ax is None else list(np.ravel(ax))
+    for draw, panel in zip(parts, axes, strict=False):
+        draw(panel)
+    figure: Figure = axes[0].get_figure(root=True)  # type: ignore[assignment]
+    return figure
+
+
+def scatter(found: Sequence[Pairs], response: str, dates: Sequence[bool], ax: Any) -> Figure:
+    parts = [
+        partial(lines.raw_pairs, pairs=p, response=response, is_date=d)
+        for p, d in zip(found, dates, strict=True)
+    ]
+    return figure_of(parts, ax)

@@ -1,0 +1,102 @@
+"""A fit, with what its plots need, worked out once."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.run import why_no_residuals
+from fitline.analysis.inverse.curve import Curve, curve_of, solved_for
+from fitline.errors import FitlineWarning, ModelError, listing
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.whitened import Whitened
+from fitline.messages import Note, say
+
+
+@dataclass(frozen=True)
+class Question:
+    """What was asked of the fit beyond the fit itself, and the table that answered it."""
+
+    answer: pl.DataFrame | None = None
+    low: float | None = None
+    high: float | None = None
+    weights: Any = None
+    solve_for: str | None = None
+    at: Mapping[str, Any] = field(default_factory=dict)
+    remarks: tuple[Note, ...] = ()
+
+
+def question_of(
+    answerers: Mapping[str, Any], asked: Mapping[str, Mapping[str, Any]], given: Mapping[str, Any]
+) -> Question:
+    """Ask the question, and keep what the answer warns of for the page."""
+    if len(asked) > 1 or not asked.keys() <= answerers.keys():
+        raise ModelError(f"Ask one of {listing(answerers)}; got {listing(asked)}.")
+    answer, remarks = None, []
+    for name, given in asked.items():
+        if name == "calibrate" and "y" not in given:
+            raise ModelError("Give the readings to calibrate, as y=.")
+        with warnings.catch_warnings(
+            record=True, action="always", category=FitlineWarning
+        ) as caught:
+            answer = answerers[name](**given)
+        remarks = [w.message.args[0] for w in caught if isinstance(w.message, FitlineWarning)]
+    shared = {
+        key: given[key] for key in ("low", "high", "solve_for", "at") if given.get(key) is not None
+    }
+    weights = given.get("weights") if isinstance(given.get("weights"), int | float) else None
+    return Question(
+        answer, weights=weights, remarks=tuple(r for r in remarks if isinstance(r, Note)), **shared
+    )
+
+
+def first_rows(blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
+    """A page shows only the start of a long table."""
+    taken = [next(blocks)]
+    while sum(map(len, taken)) < 1000 and (block := next(blocks, None)) is not None:
+        taken.append(block)
+    return pl.concat(taken, how="vertical_relaxed")
+
+
+@dataclass(frozen=True)
+class Scene:
+    estimate: Estimate
+    evidence: Evidence | None
+    level: float = 0.95
+    lang: str = "en"
+    question: Question = field(default_factory=Question)
+
+    def say(self, key: str, **values: Any) -> str:
+        return say(f"plot.{key}", self.lang, **values)
+
+    @property
+    def seen(self) -> Evidence:
+        if self.evidence is None:
+            raise ModelError("This plot needs the rows that were fitted, and this model has none.")
+        return self.evidence
+
+    @cached_property
+    def flagged(self) -> Whitened:
+        """The outliers and the influential rows, whether or not the sample has them."""
+        if why_no_residuals(self.estimate, self.seen):
+            return self.seen.sample.sampled(0)
+        found = self.seen.standouts
+        others = ~np.isin(found.influential.positions, found.worst.positions)
+        return Whitened.joined([found.worst, found.influential.take(others)])
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether one axis can hold all the predictors."""
+        model = self.estimate.design.model
+        return len(model.inputs) == 1 and not model.categories
+
+    def curve(self, estimate: Estimate | None = None) -> Curve:
+        estimate, asked = estimate or self.estimate, self.question
+        return curve_of(
+            estimate, solved_for(estimate, asked.solve_for, asked.at), asked.at, asked.weights
+        )
