@@ -1,6 +1,9 @@
 """Linear regression from the file to the decision."""
 
-from fitline.api import compare, export, fit, load, read, scatter
+from fitline.api.files import export, load, read
+from fitline.api.fitting import fit
+from fitline.api.looking import compare, scatter
+from fitline.api.teaching import from_summary, simulate
 from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimate.options import AR1, HAC, MM, Cluster, Huber, Modified, Ridge
 from fitline.result import Fit
@@ -19,7 +22,9 @@ __all__ = [
     "compare",
     "export",
     "fit",
+    "from_summary",
     "load",
     "read",
     "scatter",
+    "simulate",
 ]

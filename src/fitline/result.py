@@ -39,6 +39,8 @@ from fitline.sources.memory import check_indexes
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from fitline.render.explain.solution import Explanation
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
@@ -279,6 +281,31 @@ class Fit:
         account = account_of(self._fitted_rows("report()")) if self._rows else None
         with writing(path, self._paths) as draft:
             draft.write_text(report(scene, account, command), encoding="utf-8")
+
+    def explain(
+        self,
+        lang: str = "en",
+        decimals: int | None = None,
+        at: Any = None,
+        low: float | None = None,
+        high: float | None = None,
+        level: float = 0.95,
+    ) -> "Explanation":
+        """The worked solution: `str()`, `.markdown()` or `.html()`.
+
+        Args:
+            lang: `"en"` or `"zh"`.
+            decimals: Carry a line's working at so many decimals, with the exact values beside.
+            at: Also predict at this x, or at these values of several predictors.
+            low: Also find the control window with this lower limit.
+            high: Or this upper one.
+            level: Of the intervals and tests.
+        """
+        from fitline.render.explain.solution import explain
+
+        if self._rows:
+            self._rows.check_unchanged()
+        return explain(self._reach, lang, decimals, at, low, high, level)
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its rows, as JSON that `fitline.load` opens."""

@@ -180,7 +180,10 @@ def statistics(estimate: Estimate) -> Statistics:
         df_residual=df,
         rss=rss,
         sigma=estimate.sigma,
-        r=math.copysign(math.sqrt(r_squared), slope(estimate) or 1),
+        r=math.copysign(
+            math.sqrt(r_squared),
+            estimate.solution.theta[-1] if estimate.unknown else slope(estimate) or 1,
+        ),
         r_squared=r_squared,
         adj_r_squared=adjusted,
         f=f,

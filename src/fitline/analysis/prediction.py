@@ -98,6 +98,8 @@ class Reach:
 
     def exceeded(self, leverage: Array, outside: Array) -> Array:
         """Whether each row is outside a range or far off; NaN where that is unknown."""
+        if self.estimate.unknown:  # and so is the range
+            return np.full(len(outside), np.nan)
         flags: Array = outside | np.isinf(leverage)
         if self.matters and (doubtful := (leverage > FAR_OFF * self._at_least) & ~flags).any():
             limit, flags = self.largest, flags.astype(float)
@@ -163,6 +165,7 @@ class Predictor:
         carry: bool,
     ) -> None:
         self._estimate = estimate = reach.estimate
+        estimate.require("A prediction", "intercept", "slope")
         self._reach, self._critical = reach, t_critical(level, estimate.df_tests)
         self._z = (
             t_critical(level, np.inf if self._critical > 0 else np.nan) if approximate else None

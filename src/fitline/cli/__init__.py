@@ -4,6 +4,7 @@ import io
 import sys
 import warnings
 
+from fitline.cli import teaching  # noqa: F401  # it adds its commands
 from fitline.cli.commands import app
 from fitline.cli.output import ARGUMENTS, tell
 from fitline.errors import FitlineError, FitlineWarning

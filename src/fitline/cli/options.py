@@ -48,7 +48,7 @@ class Reading:
     def file(self, path: str) -> Any:
         return fl.read(path, **asdict(self))
 
-    def second_file(self, path: str, sheet: str | None) -> Any:
+    def second_file(self, path: str | None, sheet: str | None) -> Any:
         """New rows are likely to be written as the data is, but not laid out so."""
         return fl.read(
             path,
@@ -133,9 +133,9 @@ class Estimator:
 @dataclass(kw_only=True)
 class Model:
     data: Annotated[
-        str,
+        str | None,
         Argument(metavar="DATA", help="A table's file (- for standard input), or a saved model."),
-    ]
+    ] = None
     formula: Annotated[
         str | None, Argument(metavar="[FORMULA]", help='Such as "y ~ a + log(b)".')
     ] = None
@@ -146,15 +146,25 @@ class Model:
     degree: Annotated[int, _model_option("Add powers of each x up to this.", metavar="N")] = 1
     intercept: Annotated[bool, _model_option("Fit an intercept.")] = True
     sigma: Annotated[float | None, _model_option("The errors' SD, if known.", metavar="SD")] = None
+    given: Annotated[
+        list[str] | None,
+        _model_option(
+            "Summary figures in place of DATA: n=10,sum_x=1450,…", "--given", metavar="FIGURES"
+        ),
+    ] = None
     estimator: Estimator
     reading: Reading
 
     @property
     def files(self) -> list[str]:
-        return [self.data, *filter(None, [self.estimator.error_cov])]
+        return list(filter(None, [self.data, self.estimator.error_cov]))
 
     def fit(self) -> fl.Fit:
         """Fit the data, or open it if it is a saved model."""
+        if (self.data is None) == (self.given is None):
+            raise BadParameter("give either DATA or --given")
+        if self.data is None:
+            return self._from_figures()
         if _is_saved_model(Path(self.data)):
             if self != Model(data=self.data, estimator=Estimator(), reading=self.reading):
                 raise BadParameter("a saved model is already fitted, so it takes no model options")
@@ -169,6 +179,26 @@ class Model:
             sigma=self.sigma,
             **self.estimator.arguments(),
         )
+
+    def _from_figures(self) -> fl.Fit:
+        bare = Model(
+            given=self.given,
+            sigma=self.sigma,
+            x=self.x,
+            y=self.y,
+            estimator=Estimator(),
+            reading=Reading(),
+        )
+        if self != bare or len(self.x or ()) > 1:
+            raise BadParameter("--given describes a plain line, and takes only --sigma, -x and -y")
+        try:
+            known = {name: float(value) for name, value in points(self.given or [], ()).items()}
+        except (ValueError, TypeError):
+            raise BadParameter(
+                "--given takes one number for each name, as in n=10,sxx=8250"
+            ) from None
+        names: dict[str, Any] = {"sigma": self.sigma, "x": (self.x or ["x"])[0], "y": self.y or "y"}
+        return fl.from_summary(**names | known)
 
 
 def _is_saved_model(path: Path) -> bool:
@@ -190,6 +220,6 @@ def points(given: list[str], inputs: tuple[str, ...]) -> dict[str, Any]:
                 name, _, item = item.rpartition("=")
             if name is None:
                 example = ",".join(f"{column}=…" for column in inputs) or "z=1.5"
-                raise BadParameter(f"name each value, as in {example}", param_hint="--at")
+                raise BadParameter(f"name each value, as in {example}")
             columns.setdefault(name.strip(), []).append(item.strip())
     return {name: values if len(values) > 1 else values[0] for name, values in columns.items()}

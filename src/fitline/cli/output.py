@@ -41,16 +41,18 @@ def _output_option(text: str, *names: str, metavar: str | None = None) -> Any:
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Output")
 
 
+Level = Annotated[float, Option(help="Confidence level of intervals and tests.")]
 Lang = Annotated[str, _output_option("The language: en or zh.", metavar="LANG")]
 Json = Annotated[bool, _output_option("Print JSON, for programs.", "--json")]
 Out = Annotated[
-    str | None, _output_option("Write the table as .csv, .parquet or .xlsx.", metavar="FILE")
+    str | None,
+    _output_option("Write the table as .csv, .parquet, .xlsx, .md or .tex.", metavar="FILE"),
 ]
 
 
 @dataclass
 class Output:
-    level: Annotated[float, Option(help="Confidence level of intervals and tests.")] = 0.95
+    level: Level = 0.95
     json: Json = False
     out: Out = None
     report: Annotated[str | None, _output_option("Write a report as HTML.", metavar="FILE")] = None

@@ -13,6 +13,7 @@ from fitline.design.design import Design
 from fitline.design.response import Response
 from fitline.design.syntax import Node, column
 from fitline.design.values import Reading
+from fitline.errors import ModelError
 from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix
@@ -31,6 +32,7 @@ class Details:
     scale: float | None = None
     threshold: float | None = None  # where Huber's loss turns linear, or the bisquare flat
     downweighted: tuple[int, ...] | None = None  # up to 100 rows, the lowest weight first
+    trimmed: int | None = None  # residuals dropped at each end by modified least squares
     iterations: int | None = None
     rho: float | None = None
     lags: int | None = None
@@ -67,11 +69,19 @@ class Estimate:
     unknowable: Array | None = None  # directions of theta whose variance cannot be estimated
     ols: Departure | None = None  # None while the sums of squares add up
     details: Details = Details()
+    unknown: tuple[str, ...] = ()  # what the figures of a summary leave open
 
     def __post_init__(self) -> None:
         # BLAS rounds differently for another layout, and a loaded model must match to the digit.
         if self.spread is not None:
             object.__setattr__(self, "spread", np.ascontiguousarray(self.spread))
+
+    def require(self, what: str, *names: str) -> None:
+        if missing := [name for name in names if name in self.unknown]:
+            raise ModelError(
+                f"{what} needs {' and '.join(missing)}, which the figures given do not settle. "
+                "Give it too."
+            )
 
     def noting(self, note: Note) -> "Estimate":
         return replace(self, data_notes=(*self.data_notes, note))

@@ -41,20 +41,23 @@ def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:
     if options.error_cov is not None:
         return _generalised(model, dataset, options)
     estimate, rows = _whitened(model, dataset, options, independent)
-    match options.method:
-        case Ridge():
-            estimate = with_ridge(estimate, options.method, float(rows.survey.gram[0, 0]))
-        case Modified() | Huber() | MM():
-            estimate = with_robust(estimate, rows, options.method)
-        case OLS() if options.se != "classical":
-            estimate = with_sandwich(estimate, rows, options.se)
-    return estimate, rows
+    return refined(estimate, rows, options), rows
 
 
-def with_robust(ols: Estimate, rows: FittedRows, method: Modified | Huber | MM) -> Estimate:
+def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:
+    """From least squares to the method and the standard errors that were asked for."""
+    method = options.method
+    if isinstance(method, OLS):
+        return (
+            ols
+            if options.se == "classical"
+            else with_sandwich(replace(ols, se=options.se_name), rows, options.se)
+        )
+    ols = replace(ols, method=method.name)
+    if isinstance(method, Ridge):
+        return with_ridge(ols, method, float(rows.survey.gram[0, 0]))
     if not ols.df_residual:
         raise DataError("Too few rows: a robust fit needs more rows than coefficients. Add rows.")
-    ols = replace(ols, method=method.name)
     with Store(ols, rows, method.seed if isinstance(method, MM) else 0) as store:
         match method:
             case Modified():
@@ -113,9 +116,7 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
         sigma=float(options.sigma or (math.sqrt(solution.rss / df) if df else math.nan)),
         log_det=found.moments.log_det,
         data_notes=tuple(data_notes(dataset, found)),
-        method=options.method.name,
         error_model="equal" if options.weights is None else "weights",
-        se=options.se_name,
     )
     _check_representable(estimate)
     return estimate, FittedRows(dataset, found, whitening, estimate)

@@ -69,5 +69,14 @@ class Gallery:
     figures: Sequence[tuple[str, str]]
 
 
-Part = Lead | Entries | Gallery | Heading | Paragraph | Equation | Figures | Bullets | Table
+@dataclass(frozen=True)
+class Maths:
+    """Expressions in LaTeX that are equal. They hold symbols and numbers, never a user's text."""
+
+    sides: Sequence[str]
+    exact: str = ""  # the last side without the rounding of a working by hand
+    exact_label: str = ""
+
+
+Part = Maths | Lead | Entries | Gallery | Heading | Paragraph | Equation | Figures | Bullets | Table
 Document = Sequence[Part]

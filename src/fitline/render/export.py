@@ -9,7 +9,10 @@ from typing import Any
 import polars as pl
 
 from fitline.errors import DataError, listing
+from fitline.render.document import Table
 from fitline.render.files import PathLike, writing
+from fitline.render.markdown import as_latex, as_markdown
+from fitline.render.numbers import tabulate
 
 MOST_SHEET_ROWS, _MOST_CELL_CHARACTERS = 1_048_575, 32_767
 # What a spreadsheet would run as a formula, unless it is only a number.
@@ -89,8 +92,14 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         sheet.write_string(row, column, cell)
 
 
+def _typeset(blocks: Iterator[pl.DataFrame], path: Path, render: Callable[[Table], str]) -> None:
+    path.write_text(render(tabulate(pl.concat(blocks, how="vertical_relaxed"))), encoding="utf-8")
+
+
 _WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
     ".csv": _csv,
     ".parquet": _parquet,
     ".xlsx": _xlsx,
+    ".md": lambda blocks, path: _typeset(blocks, path, lambda table: as_markdown([table])),
+    ".tex": lambda blocks, path: _typeset(blocks, path, as_latex),
 }

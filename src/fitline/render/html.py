@@ -1,5 +1,6 @@
 """Documents as HTML. Every text is escaped here, and nowhere else."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -14,6 +15,7 @@ from fitline.render.document import (
     Gallery,
     Heading,
     Lead,
+    Maths,
     Paragraph,
     Part,
     Table,
@@ -62,6 +64,12 @@ def _element(part: Part) -> str:
             return f'<p class="figures">{spans}</p>'
         case Bullets(items):
             return "<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>"
+        case Maths(sides, exact, label):
+            spans = " ".join(_mathml(("{}=" if i else "") + side) for i, side in enumerate(sides))
+            aside = (
+                f' <small class="exact">{escape(label)} {_mathml(exact)}</small>' if exact else ""
+            )
+            return f'<p class="maths">{spans}{aside}</p>'
         case Lead(text, warning):
             return f'<p class="lead{" warning" * warning}">{escape(text)}</p>'
         case Entries(entries):
@@ -77,6 +85,14 @@ def _element(part: Part) -> str:
             body = "\n".join(_row("td", row, text_columns) for row in rows)
             table = f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
             return f'<div style="overflow-x:auto">{table}</div>'
+
+
+def _mathml(latex: str) -> str:
+    """Each side on its own, so that a narrow screen can break the line between them."""
+    from latex2mathml.converter import convert
+
+    latex = re.sub(r"\b(RSS|SSR)\b", r"\\text{\1}", latex).replace(r"\sum", r"\Sigma")
+    return convert(latex)
 
 
 def _entry(entry: Entry) -> str:

@@ -56,6 +56,7 @@ def dumps(estimate: Estimate, largest_leverage: float | None) -> str:
             "unknowable": estimate.unknowable,
             "ols": estimate.ols and estimate.ols._asdict(),
             "details": estimate.details,
+            "unknown": estimate.unknown,
             # A note may quote a row that was skipped, and no text of the file's is saved.
             "notes": [
                 [n.key, n.values | ({"text": "…"} if "text" in n.values else {})]
@@ -199,6 +200,7 @@ def _estimate(record: dict[str, Any]) -> Estimate:
             _array(ols["coef"], width), _number(ols["total_ss"]), _optional(ols["constant"], rank)
         ),
         details=Details(**details),
+        unknown=tuple(record["unknown"]),
         **{name: record[name] for name in _AS_THEY_ARE},
         **{name: _number(record[name]) for name in _NUMBERS},
     )

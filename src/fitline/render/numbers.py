@@ -63,6 +63,13 @@ def tabulate(
     return Table(list(headers.values()), rows, text)
 
 
+def answer_table(frame: pl.DataFrame, lang: str) -> Table:
+    """With our own columns' names in the reader's language."""
+    return tabulate(
+        frame, lang, {name: catalogue(lang).get(f"answer.{name}", name) for name in frame.columns}
+    )
+
+
 def _row_digits(row: Mapping[str, object]) -> int:
     """An interval's ends must not read the same."""
     lower, upper = row.get("lower"), row.get("upper")
@@ -80,6 +87,8 @@ def _cell(name: str, value: object, digits: int, lang: str) -> str:
         return NULL if value is None else str(value)
     if name == "p_value":
         return p_value(value)
+    if name.endswith("_error") and name not in ("std_error", "relative_error"):
+        return number(value, 2)
     if name in ("statistic", "f", "f_critical"):
         return number(value, 5)
     return number(value, 6 if name == "std_error" else digits)

@@ -8,12 +8,12 @@ from fitline.analysis.account import Account
 from fitline.analysis.checks.run import run_checks, why_no_residuals
 from fitline.analysis.inference import statistics
 from fitline.errors import listing
-from fitline.messages import catalogue, say
+from fitline.messages import say
 from fitline.render import summary
 from fitline.render.checks import check_entries, check_verdict
 from fitline.render.document import Entries, Entry, Gallery, Heading, Lead, Paragraph, Part, Table
 from fitline.render.html import as_page
-from fitline.render.numbers import number, percent, tabulate
+from fitline.render.numbers import answer_table, number, percent
 from fitline.render.plots.canvas import as_svg
 from fitline.render.plots.draw import drawings, figure_of, shown_as
 from fitline.render.plots.scene import Question, Scene
@@ -114,8 +114,7 @@ def _answer(scene: Scene) -> Iterator[Part]:
     yield from (Paragraph(remark.text(lang)) for remark in asked.remarks)
     shown = asked.answer[:MOST_ROWS, -_MOST_COLUMNS:]
     if len(shown):
-        headers = {name: catalogue(lang).get(f"answer.{name}", name) for name in shown.columns}
-        yield from abridged(tabulate(shown, lang, headers), lang, len(asked.answer))
+        yield from abridged(answer_table(shown, lang), lang, len(asked.answer))
     if kind == "control" or (kind == "calibration" and (scene.is_simple or asked.at)):
         yield _gallery(scene, kind)
 

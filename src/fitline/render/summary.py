@@ -37,6 +37,10 @@ def summary(
 
 def equation(estimate: Estimate) -> Equation:
     """With enough digits that working it out by hand gives the fitted values."""
+    if {"intercept", "slope"} & set(estimate.unknown):
+        return Equation(
+            [f"{estimate.design.model.response.text()} = a + b {estimate.design.names[1]}"]
+        )
     kept = estimate.solution.kept
     largest = np.abs(estimate.solution.coef * estimate.raw_norms).max()
     digits = digits_to_resolve(largest, (estimate.high[-1] - estimate.low[-1]) / 100)

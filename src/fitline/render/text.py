@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from rich.cells import cell_len, chop_cells
 
@@ -15,10 +16,12 @@ from fitline.render.document import (
     Gallery,
     Heading,
     Lead,
+    Maths,
     Paragraph,
     Part,
     Table,
 )
+from fitline.render.plain_maths import plain_maths
 
 WIDTH = 80
 
@@ -33,12 +36,13 @@ def printable(text: str) -> str:
 
 
 def as_text(document: Document, table_width: int = WIDTH) -> str:
-    text, after_heading = "", True
-    for part in document:
-        text += ("" if after_heading else "\n") + "".join(
-            f"{x.rstrip()}\n" for x in _lines(part, table_width)
+    text = ""
+    for before, part in pairwise([Heading(""), *document]):
+        close = isinstance(before, Heading) or (
+            isinstance(part, Maths) and not isinstance(before, Table)
         )
-        after_heading = isinstance(part, Heading)
+        text += "\n" * (not close or (isinstance(part, Heading) and bool(text)))
+        text += "".join(f"{line.rstrip()}\n" for line in _lines(part, table_width))
     return text.rstrip("\n")
 
 
@@ -54,6 +58,13 @@ def _lines(part: Part, table_width: int) -> Iterable[str]:
             return [line for item in items for line in wrap(item, WIDTH, "- ", "  ")]
         case Entries(entries):
             return [line for entry in entries for line in _entry(entry)]
+        case Maths(sides, exact, label):
+            pieces = [("= " if i else "") + plain_maths(side) + " " for i, side in enumerate(sides)]
+            pieces += [f"  [{label} {plain_maths(exact)}]"] * bool(exact)
+            words = [
+                w for p in pieces for w in ([p] if cell_len(p) < WIDTH - 8 else _WORD.findall(p))
+            ]
+            return _fill(words, WIDTH, "    ", "        ")
         case Gallery():
             return []
         case Table():

@@ -20,6 +20,7 @@ from fitline.numerics.distributions import check_probability, t_p_value, t_upper
 
 
 def need_intervals(estimate: Estimate, what: str) -> None:
+    estimate.require("The exact band", "x_mean", "sxx")
     if not estimate.df_tests > 0:
         reason = "a ridge fit is biased" if estimate.method == "ridge" else "no rows are to spare"
         raise ModelError(f"{what} need intervals, and this fit has none because {reason}.")

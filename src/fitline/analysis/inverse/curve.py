@@ -73,7 +73,7 @@ class Curve:
         return np.asarray((x >= low - slack) & (x <= high + slack))
 
     def is_extrapolated(self, x: Array, reach: Reach) -> Array:
-        outside = ~self.within_range(x)
+        outside = ~self.within_range(x) & (not self.estimate.unknown)
         if len(self.estimate.design.model.inputs) > 1:
             values = self._values(np.clip(np.nan_to_num(x), *self.range))
             outside |= outside_ranges(self.estimate, values)
@@ -123,6 +123,7 @@ def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any)
     """`weights` is a number or an expression. Without it the fit's own are used, where known."""
     if not isinstance(at, Mapping) or any(np.ndim(value) for value in at.values()):
         raise ModelError('at gives each other predictor one value, such as at={"z": 1.5}.')
+    estimate.require("Solving for x", "intercept", "slope")
     source = open_new({**at, name: 0.0}, ())
     model, reading = estimate.design.model, estimate.new_reading
     if absent := [other for other in model.inputs if source.find(other) is None]:

@@ -25,7 +25,8 @@ _PRECISION = 1e-11
 
 def modified(ols: Estimate, store: Store, method: Modified) -> Estimate:
     theta, floor = ols.solution.theta, rounding_floor(ols, store.sample)
-    scale = trimmed_sd(store, theta, trimmed_count(store.n, method.trim))
+    trimmed = trimmed_count(store.n, method.trim)
+    scale, ols = trimmed_sd(store, theta, trimmed), ols.detailing(trimmed=trimmed)
     if scale <= floor:
         if not ols.solution.exact:
             raise DataError(

@@ -1,24 +1,15 @@
-"""The functions that make a `Fit`."""
+"""`fit`: from the user's arguments to a model, a source and options."""
 
-import numbers
 import os
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
-import polars as pl
-
-from fitline.analysis import compare as comparison
-from fitline.analysis import views
 from fitline.design.model import Model
 from fitline.design.specify import from_formula, from_names, per_row
 from fitline.design.syntax import Node, column
 from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
 from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
-from fitline.render import export as tables
-from fitline.render import model_file
-from fitline.render.files import PathLike
 from fitline.result import Fit
 from fitline.sources.attached import Attached, attached_name
 from fitline.sources.files.options import File
@@ -26,9 +17,6 @@ from fitline.sources.inputs import open_arrays
 from fitline.sources.memory import check_indexes
 from fitline.sources.opening import open_source, read_matrix
 from fitline.sources.source import Source
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def fit(
@@ -83,66 +71,6 @@ def fit(
     return Fit(*estimate_model(model, whole, options))
 
 
-def read(
-    path: Any,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header_row: int | None = None,
-    missing: Any = (),
-    dates: str | None = None,
-) -> File:
-    """Describe a file where the defaults need help. Nothing is read until a fit does.
-
-    Args:
-        path: The file, or `-` for standard input.
-        sheet: A workbook's sheet, by name or by its position from 1.
-        encoding: Such as `"gbk"` or `"cp1252"`.
-        separator: One character, `"tab"`, or `"space"` for runs of spaces.
-        decimal: `"."` or `","`.
-        header_row: The row with the column names, from 1; 0 if there is none.
-        missing: A further missing-value code, or several. Numbers match by value.
-        dates: `"dmy"`, `"mdy"` or `"ymd"`, for dates such as 01/02/2024.
-    """
-    codes = [missing] if isinstance(missing, str | numbers.Number) else missing
-    codes = tuple(str(code).strip() for code in (() if codes is None else codes))
-    return File(path, sheet, encoding, separator, decimal, header_row, codes, dates)
-
-
-def load(path: PathLike) -> Fit:
-    """Open a model that `Fit.save` wrote. Nothing in the file is executed."""
-    estimate, largest_leverage = model_file.load(Path(path))
-    return Fit(estimate, None, largest_leverage)
-
-
-def export(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:
-    """Write a result table, or blocks of one, in the format that the name ends with."""
-    tables.export([table] if isinstance(table, pl.DataFrame) else table, path)
-
-
-def scatter(data: Any, y: str | None = None, x: Any = None, ax: Any = None) -> "Figure":
-    """The data before any model: y against each x (by default the first 12 others), smoothed."""
-    from fitline.render.plots.draw import scatter as draw
-
-    source = open_source(data)
-    model = from_names(y, _names(x), 1, True, source)
-    names, response = model.inputs[: 12 if x is None else None], model.response.value
-    found = [views.pairs(source, response, name) for name in names]
-    return draw(found, response, [source.kind(name) == "date" for name in names], ax)
-
-
-def compare(*fits: Fit) -> pl.DataFrame:
-    """A row for each fit, with the F test against the one before it.
-
-    The test is null unless the two are nested and were fitted to the same rows.
-    """
-    if not fits or not all(isinstance(one, Fit) for one in fits):
-        raise ModelError("compare takes fits: compare(small, large).")
-    return comparison.compare([comparison.Candidate(one._estimate, one._rows) for one in fits])
-
-
 def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, str | None]:
     if data is None and formula is not None and not (isinstance(formula, str) and "~" in formula):
         formula, data = None, formula  # fit(table, y=...) can only mean one thing
@@ -181,10 +109,10 @@ def _model(
     spare: list[str],
 ) -> Model:
     if formula is None:
-        response = _names(y) or [None]
+        response = column_names(y) or [None]
         if len(response) > 1:
             raise ModelError("y must be one column. Fit each response on its own.")
-        return from_names(response[0], _names(x), degree, intercept, source, spare)
+        return from_names(response[0], column_names(x), degree, intercept, source, spare)
     if x is not None or y is not None or degree != 1 or not intercept:
         raise ModelError(
             "A formula is the whole model, so it cannot go with y, x, degree or intercept. "
@@ -193,7 +121,7 @@ def _model(
     return from_formula(formula, source, spare)
 
 
-def _names(given: Any) -> Any:
+def column_names(given: Any) -> Any:
     if given is None:
         return None
     names: Sequence[Any] = [given] if isinstance(given, str | int) else list(given)

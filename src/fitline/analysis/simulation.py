@@ -1,0 +1,189 @@
+"""How estimators fare on data whose truth is known."""
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.inference import std_error
+from fitline.analysis.tables import table_of_rows
+from fitline.design.dataset import Dataset
+from fitline.design.model import Model
+from fitline.design.values import Values
+from fitline.errors import DataError, ModelError, listing
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.fitting import estimate_on, refined
+from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors, as_method
+from fitline.estimate.rows import FittedRows
+from fitline.estimate.whitened import Whitened
+from fitline.numerics import Array
+from fitline.numerics.distributions import t_critical
+from fitline.sources.block import Block, Labels, as_array
+
+MOST_ROWS = 100_000
+ERRORS = ("normal", "heavy", "unequal", "ar1")
+_FIGURES = ("bias", "variance", "mse", "coverage")
+
+
+@dataclass(frozen=True)
+class Noise:
+    """`sds` is each row's SD before `errors` has its say."""
+
+    sds: Array
+    errors: str
+    rho: float
+    outlier: tuple[int, float] | None  # a row's index and its shift
+    outlier_share: float
+    outlier_size: float  # in SDs
+
+    def __post_init__(self) -> None:
+        if self.errors not in ERRORS:
+            raise ModelError(f"errors must be one of {listing(ERRORS)}; got {self.errors!r}.")
+        if not (0 <= self.outlier_share <= 1 and (self.sds > 0).all()):
+            raise ModelError("outlier_share must lie between 0 and 1, and sigma be above 0.")
+        AR1(self.rho)
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        n = len(self.sds)
+        noise = (
+            rng.standard_t(3, n) / math.sqrt(3) if self.errors == "heavy" else rng.normal(size=n)
+        )
+        if self.errors == "ar1":
+            from scipy.signal import lfilter
+
+            noise[1:] *= math.sqrt(1 - self.rho**2)
+            noise = lfilter([1], [1, -self.rho], noise)
+        if count := round(self.outlier_share * n):
+            noise[rng.choice(n, count, replace=False)] += self.outlier_size * rng.choice(
+                [-1, 1], count
+            )
+        noise *= self.sds
+        if self.outlier:
+            noise[self.outlier[0]] += self.outlier[1]
+        return noise
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Fixed rows, with the coefficients and the means that go with them."""
+
+    model: Model
+    dataset: Dataset
+    coef: Array
+    means: Array
+    sds: Array
+    rows: Array  # as the user numbers them
+
+    def with_response(self, y: Array, weights: Array | None) -> Dataset:
+        values = self.dataset.sample.copy()
+        values.numbers[-1], values.weights = y, weights
+        values.low, values.high = (
+            np.append(values.low[:-1], y.min()),
+            np.append(values.high[:-1], y.max()),
+        )
+        return replace(self.dataset, sample=values)
+
+
+def truth_of(estimate: Estimate, rows: FittedRows, coef: Array | None = None) -> Truth:
+    """The fit's rows in one block, with its coefficients or others."""
+    if estimate.n > MOST_ROWS:
+        raise DataError(f"A simulation is limited to {MOST_ROWS:,} rows. Fit a sample of them.")
+    design = rows.design
+    parts: list[Whitened] = rows.fold_whitened(lambda part: [part], operator.iadd, detailed=True)
+    block = Whitened.joined(parts)
+    if block.frequencies is not None:
+        block = block.take(np.repeat(np.arange(len(block.y)), block.frequencies.astype(int)))
+    assert block.variables is not None
+    count, n = len(design.centres), len(block.y)
+    coef = estimate.coef if coef is None else coef
+    raw = (
+        rows.baseline.coordinates
+        @ design.to_working
+        @ np.ldexp(np.nan_to_num(coef), design.exponents)
+    )
+    labels = [
+        Labels(codes.astype(int), names)
+        for codes, names in zip(block.variables[count:], design.levels, strict=True)
+    ]
+    numbers = np.vstack([np.ones(n), block.variables[:count]])
+    values = Values(
+        Block(range(n), range(1, n + 1)), None, numbers, estimate.low, estimate.high, {}, labels
+    )
+    dataset = Dataset(rows.dataset.source, rows.dataset.reading, values, whole=True)
+    sds = block.unweighted(np.full(n, estimate.sigma))
+    return Truth(
+        design.model, dataset, coef, block.unweighted(raw @ block.z), sds, as_array(block.rows)
+    )
+
+
+def _options(method: Any, noise: Noise) -> tuple[Options, Array | None]:
+    """A method by name or value; `gls`, which knows the errors' covariance; or kinds of errors."""
+    name = method.lower() if isinstance(method, str) else None
+    if name in ("gls", "wls"):
+        if noise.errors == "ar1" and name == "gls":
+            if np.ptp(noise.sds):
+                raise ModelError(
+                    "gls cannot combine AR(1) errors with weights. Use wls, or fit without weights."
+                )
+            return Options(error_cov=AR1(noise.rho)), None
+        return Options(), (noise.sds.mean() / noise.sds) ** 2
+    if name == "ar1" or isinstance(method, AR1):
+        return Options(error_cov=AR1() if name else method), None
+    if name in (*SANDWICHES, "hac") or isinstance(method, HAC):
+        return Options(se=as_errors(method)), None
+    return Options(as_method(method)), None
+
+
+def simulate(
+    truth: Truth,
+    noise: Noise,
+    methods: Sequence[Any],
+    rounds: Iterable[int],
+    level: float,
+    seed: int,
+) -> pl.DataFrame:
+    """Every method sees the same replications. One on which a method fails is left out for it."""
+    chosen = [_options(method, noise) for method in methods]
+    results: list[list[tuple[Array, Array]]] = [[] for _ in chosen]
+    rng = np.random.default_rng(seed)
+    names: tuple[str, ...] = ()
+    for _ in rounds:
+        y = truth.means + noise.draw(rng)
+        plain = estimate_on(truth.model, truth.with_response(y, None), Options())
+        names = plain[0].design.names
+        for (options, weights), found in zip(chosen, results, strict=True):
+            with suppress(DataError):
+                if weights is None and options.error_cov is None:
+                    estimate = refined(*plain, options)
+                else:
+                    estimate = estimate_on(truth.model, truth.with_response(y, weights), options)[0]
+                found.append(
+                    (estimate.coef, t_critical(level, estimate.df_tests) * std_error(estimate))
+                )
+    rows = []
+    for method, found in zip(methods, results, strict=True):
+        if len(found) < 2:
+            raise DataError(
+                f"{method} could not be fitted to these rows. Add rows, or leave it out."
+            )
+        estimates, halves = np.array(found).swapaxes(0, 1)
+        misses, count = estimates - truth.coef, len(found)
+        deviations = (estimates - estimates.mean(axis=0)) ** 2 * count / (count - 1)
+        covered = np.where(np.isnan(halves + misses), np.nan, np.abs(misses) <= halves)
+        # Each figure is a mean over the replications, so its error is that of a mean.
+        figures = [
+            f
+            for of in (misses, deviations, misses**2, covered)
+            for f in (of.mean(axis=0), of.std(axis=0, ddof=1) / math.sqrt(count))
+        ]
+        rows += [
+            (str(method), *row, count) for row in zip(names, truth.coef, *figures, strict=True)
+        ]
+    numeric = ["truth", *(name for figure in _FIGURES for name in (figure, f"{figure}_error"))]
+    schema = {"method": str, "term": str} | dict.fromkeys(numeric, float) | {"replications": int}
+    return table_of_rows(schema, rows)

@@ -1,0 +1,170 @@
+"""The figures of a worked solution. Exact ones come from the fit; a book's are carried beside."""
+
+import math
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.analysis.inference import statistics, std_error
+from fitline.analysis.inverse.curve import curve_of
+from fitline.estimate.estimate import Estimate
+from fitline.numerics import Array
+from fitline.numerics.distributions import f_critical, t_critical, t_p_value, t_upper
+
+
+class NormalEquations(NamedTuple):
+    """In the user's units, and whitened if the fit is."""
+
+    xx: Array
+    xy: Array
+    yy: float
+
+
+def normal_equations(ols: Estimate) -> NormalEquations:
+    columns = np.ldexp(ols.coordinates @ ols.design.to_working, ols.design.exponents)
+    theta = ols.uncentred(ols.solution.theta)
+
+    def products(left: Array, right: Array) -> Array:
+        """With what is only rounding set to zero."""
+        found = left.T @ right
+        return np.where(np.abs(found) > 1e-13 * (np.abs(left).T @ np.abs(right)), found, 0)
+
+    return NormalEquations(
+        products(columns, columns),
+        products(columns, theta),
+        float(theta @ theta) + ols.solution.rss,
+    )
+
+
+def is_plain_line(estimate: Estimate) -> bool:
+    terms, model = estimate.design.model.terms, estimate.design.model
+    simple = len(terms) == 2 and () in terms and not model.categories and estimate.rank == 2
+    return simple and (estimate.method, estimate.error_model, estimate.se) == (
+        "ols",
+        "equal",
+        "classical",
+    )
+
+
+class LineWorking:
+    """`exact` and `carried` hold the same names. Without `decimals` they are the same figures."""
+
+    def __init__(self, estimate: Estimate, decimals: int | None, level: float) -> None:
+        self.estimate, self.decimals, self.level = estimate, decimals, level
+        self.exact: dict[str, float] = {}
+        self.carried: dict[str, float] = {}
+        self._of_the_data()
+        self._of_the_fit()
+
+    def _step(self, name: str, exact: float, by_hand: Callable[[], float] | None = None) -> None:
+        """By hand it comes from the figures carried so far, and is rounded in its turn."""
+        self.exact[name] = carried = float(exact)
+        if self.decimals is not None:
+            try:
+                carried = carried if by_hand is None else by_hand()
+            except (ZeroDivisionError, ValueError):
+                carried = math.nan
+            if math.isfinite(carried):
+                typed, place = Decimal(f"{carried:.14g}"), Decimal(1).scaleb(-self.decimals)
+                carried = float(typed.quantize(place, ROUND_HALF_UP, Context(prec=400)))
+        self.carried[name] = carried
+
+    def _of_the_data(self) -> None:
+        estimate, c, step = self.estimate, self.carried, self._step
+        (n, sum_x), (_, sum_xx) = (sums := normal_equations(estimate)).xx
+        sum_y, sum_xy = sums.xy
+        if estimate.unknown:
+            sum_x = sum_y = sum_xx = sum_xy = math.nan
+        step("n", estimate.n)
+        given = {
+            "sum_x": sum_x,
+            "sum_y": sum_y,
+            "sum_xx": sum_xx,
+            "sum_xy": sum_xy,
+            "sum_yy": sums.yy,
+        }
+        self.exact |= given
+        self.carried |= given  # sums of short decimals are exact by hand too
+        step("x_mean", sum_x / n)
+        step("y_mean", sum_y / n)
+        sxx = float(np.sum(estimate.to_user_units(estimate.solution.factor)[1] ** 2)) ** -1
+        step("sxx", sxx)
+        step("sxy", estimate.coef[1] * sxx)
+        step("syy", estimate.total_ss)
+        whole = not estimate.unknown
+        step("b", estimate.coef[1], (lambda: c["sxy"] / c["sxx"]) if whole else None)
+        step("a", estimate.coef[0], (lambda: c["y_mean"] - c["b"] * c["x_mean"]) if whole else None)
+
+    def _of_the_fit(self) -> None:
+        estimate, c, step, found = (
+            self.estimate,
+            self.carried,
+            self._step,
+            statistics(self.estimate),
+        )
+        whole, known, error = not estimate.unknown, estimate.sigma_known, std_error(estimate)[1]
+        step("df", estimate.df_residual)
+        step("ssr", estimate.explained, (lambda: c["b"] ** 2 * c["sxx"]) if whole else None)
+        step("rss", found.rss, lambda: c["syy"] - c["ssr"])
+        step("s2", found.sigma**2, None if known else lambda: c["rss"] / c["df"])
+        step("s", found.sigma, None if known else lambda: math.sqrt(c["s2"]))
+        step("se", error, lambda: c["s"] / math.sqrt(c["sxx"]))
+        t = estimate.coef[1] / error if estimate.testable else math.nan
+        step("t", t, lambda: c["b"] * math.sqrt(c["sxx"]) / c["s"])
+        step("f", found.f, lambda: c["ssr"] / c["s2"])
+        step("t_critical", critical := t_critical(self.level, estimate.df_tests))
+        step("f_critical", f_critical(self.level, 1, estimate.df_tests))
+        step("z", t_critical(self.level, math.inf))
+        step("b_half", critical * error, lambda: c["t_critical"] * c["s"] / math.sqrt(c["sxx"]))
+        self._interval("b", "b_half")
+        step("r", found.r, (lambda: c["sxy"] / math.sqrt(c["sxx"] * c["syy"])) if whole else None)
+        step("r2", found.r_squared, lambda: c["ssr"] / c["syy"])
+
+    def _interval(self, centre: str, half: str) -> None:
+        for suffix, side in ("lower", -1), ("upper", 1):
+            exact = self.exact[centre] + side * self.exact[half]
+            self._step(f"{half}_{suffix}", exact, partial(self._end, centre, half, side))
+
+    def _end(self, centre: str, half: str, side: int) -> float:
+        return self.carried[centre] + side * self.carried[half]
+
+    def predict(self, x: float, term: float) -> None:
+        """`term` is the value there of what the slope multiplies: x itself, or a transform."""
+        estimate, c, e, step = self.estimate, self.carried, self.exact, self._step
+        curve = curve_of(estimate, estimate.design.model.inputs[0], {}, None)
+        fitted, mean, single = (float(v[0]) for v in curve.at(np.array([x])))
+
+        def spread(extra: int) -> float:
+            return (
+                c["t_critical"]
+                * c["s"]
+                * math.sqrt(extra + 1 / c["n"] + (term - c["x_mean"]) ** 2 / c["sxx"])
+            )
+
+        e["x0"] = c["x0"] = term
+        step("y0", fitted, lambda: c["a"] + c["b"] * term)
+        step("mean_half", e["t_critical"] * math.sqrt(mean), lambda: spread(0))
+        step("single_half", e["t_critical"] * math.sqrt(mean + single), lambda: spread(1))
+        step("rough_half", e["z"] * e["s"], lambda: c["z"] * c["s"])
+        for half in ("mean_half", "single_half", "rough_half"):
+            self._interval("y0", half)
+        reach = e["z"] * math.sqrt(single / (mean + single)) if single else math.nan
+        e["coverage"] = c["coverage"] = 1 - float(t_p_value(reach, estimate.df_tests))
+
+    def rough_window(self, low: float | None, high: float | None) -> None:
+        """As books do it, with the band taken as ŷ ± z s."""
+        c, e = self.carried, self.exact
+        both = low is not None and high is not None
+        self._step("z_window", t_upper((1 - self.level) / (1 + both), math.inf))
+        for name, limit, side in ("low", low, 1), ("high", high, -1):
+            if limit is not None:
+                e[name] = c[name] = limit
+                solve = partial(self._rough_end, limit, side)
+                self._step(f"x_{name}", solve(e) if e["b"] else math.nan, partial(solve, c))
+
+    @staticmethod
+    def _rough_end(limit: float, side: int, v: dict[str, float]) -> float:
+        return (limit + side * v["z_window"] * v["s"] - v["a"]) / v["b"]

@@ -1,0 +1,183 @@
+"""A whole worked solution, and its formats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.inverse.control import control
+from fitline.analysis.inverse.curve import curve_of, solved_for
+from fitline.analysis.prediction import Predictor, Reach
+from fitline.analysis.working import LineWorking, is_plain_line
+from fitline.design.expressions import evaluate
+from fitline.design.syntax import Node
+from fitline.errors import ModelError
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.rows import FittedRows
+from fitline.messages import say
+from fitline.numerics import Array
+from fitline.render import summary
+from fitline.render.document import Document, Paragraph
+from fitline.render.explain import line
+from fitline.render.explain.matrices import solve_in_matrices
+from fitline.render.explain.sheet import Sheet
+from fitline.render.html import as_html, as_page
+from fitline.render.markdown import as_markdown
+from fitline.render.numbers import answer_table, number, percent
+from fitline.render.plots.scene import question_of
+from fitline.render.text import as_text
+from fitline.sources.inputs import open_new
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """`str()` gives plain text."""
+
+    title: str
+    steps: Document
+    lang: str
+
+    def __repr__(self) -> str:
+        return as_text([Paragraph(self.title), *self.steps])
+
+    def markdown(self) -> str:
+        """With the mathematics in LaTeX."""
+        return as_markdown(self.steps, self.title)
+
+    def html(self) -> str:
+        """A whole page. The mathematics is MathML, which browsers draw by themselves."""
+        return as_page(self.title, self.steps, self.lang)
+
+    def _repr_html_(self) -> str:
+        return as_html(self.steps)
+
+
+def explain(
+    reach: Reach,
+    lang: str,
+    decimals: int | None,
+    at: Any,
+    low: float | None,
+    high: float | None,
+    level: float,
+) -> Explanation:
+    estimate, rows = reach.estimate, reach.rows
+    sheet, model = Sheet(lang), estimate.design.model
+    if decimals is not None and not (is_plain_line(estimate) and decimals in range(13)):
+        raise ModelError(
+            "decimals runs from 0 to 12, and is for a straight line by ordinary least squares."
+        )
+    if rows is None and estimate.ols is not None:
+        raise ModelError(
+            "This working needs the rows that were fitted. Fit the model from the data."
+        )
+    working = LineWorking(estimate, decimals, level) if is_plain_line(estimate) else None
+    if working:
+        line.solve_line(sheet, working, _first_points(estimate, rows) if rows else None)
+    else:
+        solve_in_matrices(sheet, estimate, rows, level)
+    held = dict(at) if isinstance(at, Mapping) else {}
+    windowed = low is not None or high is not None
+    if at is not None and (not windowed or not held or len(held) >= len(model.inputs)):
+        _prediction(sheet, reach, working, at, level)
+        held = {} if len(model.inputs) == 1 else held
+    if windowed:
+        _window(sheet, reach, working, held, low, high, level)
+    title = say("explain.title", lang, formula=model.formula)
+    return Explanation(title, (*sheet.parts, *summary.notes(estimate, lang)), lang)
+
+
+def _term(estimate: Estimate, columns: Mapping[str, Array]) -> Array:
+    """What a line's slope multiplies."""
+    factors = [f for f in estimate.design.model.terms[1] if isinstance(f, Node)]
+    return np.asarray(
+        np.prod([evaluate(f, columns, estimate.reading.constants) for f in factors], axis=0)
+    )
+
+
+def _first_points(estimate: Estimate, rows: FittedRows) -> Any:
+    values = next(filter(len, rows.each()))
+    columns = dict(zip(estimate.design.model.predictors, values.numbers[1:], strict=False))
+    points = np.array([_term(estimate, columns), values.numbers[-1]])[:, : line.MOST_ROWS]
+    if values.frequencies is not None:
+        points = points.repeat(
+            np.minimum(values.frequencies[: line.MOST_ROWS], line.MOST_ROWS).astype(int), axis=1
+        )
+    return points
+
+
+def _prediction(
+    sheet: Sheet, reach: Reach, working: LineWorking | None, at: Any, level: float
+) -> None:
+    estimate = reach.estimate
+    inputs = estimate.design.model.inputs
+    table = Predictor(
+        reach, open_new(at, inputs), None, level, approximate=False, carry=True
+    ).whole()
+    if working and len(inputs) == 1:
+        for x in table[:5, 0].cast(pl.Float64, strict=False).drop_nulls():
+            sheet.section("prediction_at", name=inputs[0], x=number(x, 12))
+            working.predict(x, float(_term(estimate, {inputs[0]: np.array(x)})))
+            line.predict_on_line(sheet, working)
+        if not estimate.response.transformed and sheet.exact.get("x0") is not None:
+            return
+    else:
+        sheet.section("prediction")
+        sheet.maths(
+            r"\hat{y}_{0}",
+            r"x_{0}^{T} b, \quad \text{Var}(\hat{y}_{0})",
+            r"x_{0}^{T} \text{Cov}(b) x_{0}",
+        )
+    sheet.text("in_units", response=estimate.response.name, level=percent(level))
+    sheet.parts.append(answer_table(table[:30], sheet.lang))
+
+
+def _window(
+    sheet: Sheet,
+    reach: Reach,
+    working: LineWorking | None,
+    at: dict[str, Any],
+    low: float | None,
+    high: float | None,
+    level: float,
+) -> None:
+    estimate = reach.estimate
+    name = solved_for(estimate, None, at)
+    which = "low" if high is None else "high" if low is None else "both"
+    sheet.section("window")
+    limits = {"low": number(low), "high": number(high), "level": percent(level)}
+    sheet.parts.append(
+        Paragraph(
+            say(
+                f"report.control_{which}",
+                sheet.lang,
+                x=name,
+                response=estimate.response.name,
+                **limits,
+            )
+        )
+    )
+    if "x_mean" not in estimate.unknown:
+        asked = question_of(
+            {
+                "control": lambda: control(
+                    curve_of(estimate, name, at, None), reach, low, high, level
+                )
+            },
+            {"control": {}},
+            {},
+        )
+        assert asked.answer is not None
+        sheet.parts += [Paragraph(remark.text(sheet.lang)) for remark in asked.remarks]
+        if len(asked.answer):
+            sheet.parts.append(answer_table(asked.answer, sheet.lang))
+            sheet.text("window_ends")
+            for limit, sign, index in (low, "-", 1), (high, "+", 2):
+                if limit is not None:
+                    sheet.maths(rf"\hat{{y}}(x) {sign} \delta(x)", f"y_{{{index}}}")
+    if working and estimate.design.names[1] == name and not estimate.response.transformed:
+        estimate.require("A control window", "intercept", "slope")
+        working.rough_window(low, high)
+        line.rough_window(sheet, working)
