@@ -1,11 +1,12 @@
 """Linear regression from the file to the decision."""
 
 from fitline.api.files import export, load, read
-from fitline.api.fitting import fit
+from fitline.api.fitting import fit, fit_groups
 from fitline.api.looking import compare, scatter
 from fitline.api.teaching import from_summary, simulate
 from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimate.options import AR1, HAC, MM, Cluster, Huber, Modified, Ridge
+from fitline.groups import Groups
 from fitline.result import Fit
 
 __all__ = [
@@ -16,12 +17,14 @@ __all__ = [
     "Fit",
     "FitlineError",
     "FitlineWarning",
+    "Groups",
     "Huber",
     "Modified",
     "Ridge",
     "compare",
     "export",
     "fit",
+    "fit_groups",
     "from_summary",
     "load",
     "read",

@@ -33,8 +33,9 @@ from fitline.render.html import as_html
 from fitline.render.plots.scene import Scene, first_rows, question_of
 from fitline.render.summary import summary
 from fitline.render.text import as_text
-from fitline.sources.inputs import like_input, open_new
+from fitline.sources.inputs import lazily, like_input, open_new
 from fitline.sources.memory import check_indexes
+from fitline.sources.opening import is_dask
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -120,8 +121,14 @@ class Fit:
         `new` is a table or a file with the predictors' columns, or their values as an array.
         `lower` and `upper` hold a single observation; `approximate` makes them ŷ ± z s.
         `weights` are the new rows' own, where the fit's expression cannot give them.
-        A pandas input is answered with pandas.
+        A pandas input is answered with pandas, and a Dask frame with a lazy Dask frame.
         """
+        if is_dask(new):
+            return lazily(
+                partial(self.predict, level=level, weights=weights, approximate=approximate),
+                new,
+                weights,
+            )
         check_indexes({"new": new, "weights": weights})
         source = open_new(new, self.inputs)
         table = Predictor(self._reach, source, weights, level, approximate, carry=False).whole()
@@ -359,6 +366,15 @@ class Fit:
     @cached_property
     def _reach(self) -> Reach:
         return Reach(self._estimate, self._rows, self._largest_leverage)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A small fit's rows go with it, in the columns that it uses. A large one's do not."""
+        if self._rows is not None and self._rows.dataset.whole:
+            return Fit, (self._estimate, self._rows)
+        return Fit, (self._estimate, None, self._reach.largest)
+
+    def __deepcopy__(self, memo: Any) -> "Fit":
+        return self
 
     def __repr__(self) -> str:
         return self.summary()

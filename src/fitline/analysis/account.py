@@ -9,7 +9,7 @@ from fitline.design.values import Values
 from fitline.estimate.rows import FittedRows
 from fitline.messages import Note
 from fitline.sources.block import as_array
-from fitline.sources.source import Origin
+from fitline.sources.source import Origin, Source
 
 _MOST_LISTED, _MOST_FILES = 201, 50
 
@@ -50,8 +50,12 @@ def account_of(rows: FittedRows) -> Account:
         found.rows,
         left_out,
         (*source.notes(request), *found.notes),
-        [(origin.path.name, _digest(origin)) for origin in source.origins[:_MOST_FILES]],
+        digests(source),
     )
+
+
+def digests(source: Source) -> list[tuple[str, str | None]]:
+    return [(origin.path.name, _digest(origin)) for origin in source.origins[:_MOST_FILES]]
 
 
 def _digest(origin: Origin) -> str | None:

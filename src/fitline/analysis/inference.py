@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fitline.analysis.tables import table
+from fitline.design.design import Design
 from fitline.errors import ModelError, listing, quote
 from fitline.estimate.estimate import Estimate
 from fitline.numerics import Array
@@ -56,21 +58,23 @@ def _tests(
     null: float,
     level: float,
 ) -> pl.DataFrame:
-    half = t_critical(level, estimate.df_tests) * errors
-    statistic = (values - null) / np.where(
-        errors > (0 if estimate.testable else np.inf), errors, np.nan
-    )
-    return table(
-        {
-            "term": terms,
-            "estimate": values,
-            "std_error": errors,
-            "statistic": statistic,
-            "p_value": t_p_value(statistic, estimate.df_tests),
-            "lower": values - half,
-            "upper": values + half,
-        }
-    )
+    columns = test_columns(values, errors, estimate.df_tests, estimate.testable, null, level)
+    return table({"term": terms} | columns)
+
+
+def test_columns(
+    values: Array, errors: Array, df: Any, testable: bool, null: float, level: float
+) -> dict[str, Any]:
+    half = t_critical(level, df) * errors
+    statistic = (values - null) / np.where(errors > (0 if testable else np.inf), errors, np.nan)
+    return {
+        "estimate": values,
+        "std_error": errors,
+        "statistic": statistic,
+        "p_value": t_p_value(statistic, df),
+        "lower": values - half,
+        "upper": values + half,
+    }
 
 
 def contrast(
@@ -135,7 +139,7 @@ def joint_test(estimate: Estimate, sum_sq: float, df: int) -> tuple[float, float
     if not (df and estimate.testable):
         return math.nan, math.nan
     statistic = (math.sqrt(sum_sq) / estimate.sigma) ** 2 / (1 if estimate.sigma_known else df)
-    return statistic, f_p_value(statistic, df, estimate.df_tests)
+    return statistic, float(f_p_value(statistic, df, estimate.df_tests))
 
 
 def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float, float, float]:
@@ -164,48 +168,66 @@ def regression_test(estimate: Estimate) -> tuple[float, float, float]:
 
 
 def statistics(estimate: Estimate) -> Statistics:
-    n, df, rss = estimate.n, estimate.df_residual, estimate.solution.rss
-    r_squared = adjusted = math.nan
-    if not estimate.flat and (estimate.ols is None or estimate.method == "ridge"):
-        total = estimate.total_ss
-        r_squared = estimate.explained / total if estimate.ols is None else max(1 - rss / total, 0)
-        if df > 0:
-            adjusted = 1 - rss / total * (n - (estimate.constant is not None)) / df
-    _, f, p_value = regression_test(estimate)
-    likelihood = _log_likelihood(estimate)
-    parameters = estimate.rank + (not estimate.sigma_known)  # R counts the variance too
-    parameters += estimate.error_model == "ar1" and estimate.details.iterations is not None
-    return Statistics(
-        n=n,
-        df_residual=df,
+    rss, total, explained = estimate.solution.rss, estimate.total_ss, estimate.explained
+    if estimate.method == "ridge":
+        explained = max(total - rss, 0)
+    estimated_rho = estimate.error_model == "ar1" and estimate.details.iterations is not None
+    found = goodness(
+        n=estimate.n,
+        df=estimate.df_residual,
         rss=rss,
-        sigma=estimate.sigma,
-        r=math.copysign(
-            math.sqrt(r_squared),
-            estimate.solution.theta[-1] if estimate.unknown else slope(estimate) or 1,
-        ),
-        r_squared=r_squared,
-        adj_r_squared=adjusted,
-        f=f,
-        p_value=p_value,
-        log_likelihood=likelihood,
-        aic=2 * parameters - 2 * likelihood,
-        bic=math.log(n) * parameters - 2 * likelihood,
+        explained=math.nan if estimate.flat else explained,
+        centred=estimate.constant is not None,
+        direction=estimate.solution.theta[-1] if estimate.unknown else slope(estimate) or 1,
+        known_sigma=estimate.sigma if estimate.sigma_known else None,
+        log_det=estimate.log_det if estimate.testable and estimate.ols is None else math.nan,
+        parameters=estimate.rank + estimated_rho,
+    )
+    _, f, p_value = regression_test(estimate)
+    figures = {name: float(value) for name, value in found.items()}
+    return Statistics(
+        estimate.n, estimate.df_residual, rss, estimate.sigma, f=f, p_value=p_value, **figures
     )
 
 
+def goodness(
+    *,
+    n: Any,
+    df: Any,
+    rss: Any,
+    explained: Any,
+    centred: bool,
+    direction: Any,
+    known_sigma: float | None,
+    log_det: Any,
+    parameters: Any,
+) -> dict[str, Any]:
+    """For one fit or for arrays of them. NaN for `explained` or `log_det` voids what needs it."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total = np.add(explained, rss)
+        sd = np.sqrt(np.divide(rss, n)) if known_sigma is None else known_sigma
+        likelihood = (
+            log_det - n * math.log(2 * math.pi) - (np.sqrt(rss) / sd) ** 2
+        ) / 2 - n * np.log(sd)
+        parameters = parameters + (known_sigma is None)  # R counts the variance too
+        return {
+            "r": np.copysign(np.sqrt(explained / total), np.nan_to_num(direction)),
+            "r_squared": explained / total,
+            "adj_r_squared": 1 - rss / total * (n - centred) / np.where(df > 0, df, np.nan),
+            "log_likelihood": likelihood,
+            "aic": 2 * parameters - 2 * likelihood,
+            "bic": np.log(n) * parameters - 2 * likelihood,
+        }
+
+
+def slope_column(design: Design) -> int | None:
+    """The one numeric term's column, if the model is a line."""
+    pieces = [piece for piece in design.layout.coding.pieces if piece.monomial or piece.dummies]
+    return pieces[0].start if len(pieces) == 1 and not pieces[0].dummies else None
+
+
 def slope(estimate: Estimate) -> float | None:
-    """The coefficient of the one numeric term, if the model is a line."""
-    pieces = [p for p in estimate.design.layout.coding.pieces if p.monomial or p.dummies]
-    if len(pieces) != 1 or pieces[0].dummies or not estimate.solution.kept.all():
-        return None
-    return float(estimate.coef[pieces[0].start])
-
-
-def _log_likelihood(estimate: Estimate) -> float:
-    if not estimate.testable or estimate.ols is not None:
-        return math.nan
-    n, rss = estimate.n, estimate.solution.rss
-    sd = estimate.sigma if estimate.sigma_known else math.sqrt(rss / n)
-    misfit = (math.sqrt(rss) / sd) ** 2
-    return (estimate.log_det - n * math.log(2 * math.pi) - misfit) / 2 - n * math.log(sd)
+    column = slope_column(estimate.design)
+    return (
+        None if column is None or not estimate.solution.kept.all() else float(estimate.coef[column])
+    )

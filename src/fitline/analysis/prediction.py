@@ -1,5 +1,6 @@
 """Fitted values and intervals at new rows."""
 
+import copy
 import operator
 import warnings
 from collections.abc import Iterator
@@ -14,15 +15,15 @@ from fitline.analysis.tables import beside, table
 from fitline.analysis.weights import new_weights, observation_variance
 from fitline.design.response import Response
 from fitline.design.values import Values
-from fitline.errors import DataError, FitlineWarning, quote
+from fitline.errors import DataError, FitlineWarning
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.numerics import Array
-from fitline.numerics.distributions import t_critical
+from fitline.numerics.distributions import check_probability, t_critical
 from fitline.numerics.moments import Matrix
 from fitline.numerics.solve import RANK_TOLERANCE
 from fitline.sources.block import Block, Request
-from fitline.sources.source import Source
+from fitline.sources.source import Source, matched_blocks
 from fitline.sources.threads import fold, scratch
 
 # A row is off the predictors' pattern when its leverage is this many times any fitted row's.
@@ -119,24 +120,11 @@ def outside_ranges(estimate: Estimate, values: Values) -> Array:
 
 def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[Block]:
     """Blocks of new data, with the columns under the names that the fit knows."""
-    numbers = {name: source.resolve(name) for name in wanted.numbers}
-    labels = {name: source.resolve(name) for name in wanted.labels}
-    for name, column in numbers.items():
-        if source.kind(column) == "date" and estimate.kinds.get(name, "date") != "date":
-            raise DataError(f"Column {quote(column)} holds dates, but numbers were fitted.")
     rows = max(1024, _BLOCK_CELLS // estimate.design.layout.slot_count)
-    request = Request(tuple(numbers.values()), tuple(labels.values()), rows, wanted.carry)
-    for block in source.blocks(request):
+    for block in matched_blocks(source, wanted._replace(rows=rows), estimate.kinds):
         for remark in (note for note in block.notes if note.key in ("totals", "footnotes")):
             warnings.warn(str(remark), FitlineWarning, stacklevel=2)
-        yield replace(
-            block,
-            numbers={name: block.numbers[column] for name, column in numbers.items()},
-            remainders={
-                n: block.remainders[c] for n, c in numbers.items() if c in block.remainders
-            },
-            labels={name: block.labels[column] for name, column in labels.items()},
-        )
+        yield block
 
 
 def _in_user_units(response: Response, columns: dict[str, Array]) -> dict[str, Array]:
@@ -164,34 +152,42 @@ class Predictor:
         approximate: bool,
         carry: bool,
     ) -> None:
-        self._estimate = estimate = reach.estimate
+        estimate = reach.estimate
         estimate.require("A prediction", "intercept", "slope")
-        self._reach, self._critical = reach, t_critical(level, estimate.df_tests)
-        self._z = (
-            t_critical(level, np.inf if self._critical > 0 else np.nan) if approximate else None
-        )
-        source, self._weight = new_weights(estimate, source, weights)
+        self._reach, self._level, self._approximate = reach, level, approximate
+        self.source, self._weight = new_weights(estimate, source, weights)
         request = estimate.new_reading.request
         numbers = tuple(dict.fromkeys([*request.numbers, *self._weight.columns()]))
-        self.blocks = new_blocks(estimate, source, request._replace(numbers=numbers, carry=carry))
+        self.request = request._replace(numbers=numbers, carry=carry)
+        check_probability(level)
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        return new_blocks(self._reach.estimate, self.source, self.request)
+
+    def of(self, reach: Reach) -> "Predictor":
+        """The same question for another fit of the same model."""
+        other = copy.copy(self)
+        other._reach = reach
+        return other
 
     def whole(self) -> pl.DataFrame:
         tables: list[pl.DataFrame] = fold(lambda block: [self(block)], operator.iadd, self.blocks)
         return pl.concat(tables, rechunk=False)
 
     def __call__(self, block: Block) -> pl.DataFrame:
-        estimate = self._estimate
+        estimate = self._reach.estimate
+        critical = t_critical(self._level, estimate.df_tests)
         values = estimate.new_reading.load(block, scratch)
         outside = outside_ranges(estimate, values)
         fitted, errors, leverage = surface(estimate, values)
         noise = observation_variance(estimate, self._weight, block.numbers)
         noise = values.pick(noise) if noise.ndim else noise
-        mean_half = self._critical * errors
-        half = (
-            self._critical * np.sqrt(errors * errors + noise)
-            if self._z is None
-            else self._z * np.sqrt(noise)
-        )
+        mean_half = critical * errors
+        if self._approximate:
+            half = t_critical(self._level, np.inf if critical > 0 else np.nan) * np.sqrt(noise)
+        else:
+            half = critical * np.sqrt(errors * errors + noise)
         columns = {
             "fitted": fitted,
             "std_error": errors,

@@ -24,11 +24,12 @@ def read(
     header_row: int | None = None,
     missing: Any = (),
     dates: str | None = None,
+    on_cluster: bool = False,
 ) -> File:
     """Describe a file where the defaults need help. Nothing is read until a fit does.
 
     Args:
-        path: The file, or `-` for standard input.
+        path: A file, a folder, a glob, a list of them, or `-` for standard input.
         sheet: A workbook's sheet, by name or by its position from 1.
         encoding: Such as `"gbk"` or `"cp1252"`.
         separator: One character, `"tab"`, or `"space"` for runs of spaces.
@@ -36,10 +37,11 @@ def read(
         header_row: The row with the column names, from 1; 0 if there is none.
         missing: A further missing-value code, or several. Numbers match by value.
         dates: `"dmy"`, `"mdy"` or `"ymd"`, for dates such as 01/02/2024.
+        on_cluster: Have the workers of the current Dask client read the files.
     """
     codes = [missing] if isinstance(missing, str | numbers.Number) else missing
     codes = tuple(str(code).strip() for code in (() if codes is None else codes))
-    return File(path, sheet, encoding, separator, decimal, header_row, codes, dates)
+    return File(path, sheet, encoding, separator, decimal, header_row, codes, dates, on_cluster)
 
 
 def load(path: PathLike) -> Fit:

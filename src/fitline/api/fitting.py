@@ -9,7 +9,9 @@ from fitline.design.specify import from_formula, from_names, per_row
 from fitline.design.syntax import Node, column
 from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
+from fitline.estimate.grouped import GroupedData
 from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
+from fitline.groups import Groups
 from fitline.result import Fit
 from fitline.sources.attached import Attached, attached_name
 from fitline.sources.files.options import File
@@ -53,12 +55,46 @@ def fit(
         sigma: The errors' SD, if it is known: z and χ² then replace t and F.
         se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column)` or `HAC(lags)`.
     """
+    settings = y, x, degree, intercept, method, weights, frequencies, error_cov, sigma, se
+    return Fit(*estimate_model(*_specified(formula, data, [], *settings)))
+
+
+def fit_groups(formula: str | None = None, data: Any = None, *, by: Any, **options: Any) -> Groups:
+    """One model for each value of the column `by`, or each combination of several.
+
+    The other arguments are those of `fit`.
+    """
+    names = column_names(by)
+    if not names:
+        raise ModelError("by names the column, or the columns, that say which group a row is in.")
+    model, source, chosen = _specified(formula, data, names, **options)
+    return Groups(
+        GroupedData(model, source, chosen, tuple(dict.fromkeys(map(source.resolve, names))))
+    )
+
+
+def _specified(
+    formula: str | None,
+    data: Any,
+    by: list[str],
+    y: Any = None,
+    x: Any = None,
+    degree: int = 1,
+    intercept: bool = True,
+    method: str | Method = "ols",
+    weights: Any = None,
+    frequencies: Any = None,
+    error_cov: Any = None,
+    sigma: float | None = None,
+    se: str | Cluster | HAC = "classical",
+) -> tuple[Model, Source, Options]:
     source, x_names, y_name, formula = _inputs(formula, data, x, y)
     se = as_errors(se)
     per_rows = {"weights": weights, "frequencies": frequencies}
     per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
     whole, nodes = _per_row_options(source, per_rows, {"data": data, "x": x, "y": y})
     spare = [node.value for node in nodes.values() if node.op == "column"]
+    spare += map(source.resolve, by)
     options = Options(
         as_method(method),
         nodes.get("weights"),
@@ -68,7 +104,7 @@ def fit(
         Cluster(nodes["clusters"].value) if isinstance(se, Cluster) else se,
     )
     model = _model(formula, source, x_names, y_name, degree, intercept, spare)
-    return Fit(*estimate_model(model, whole, options))
+    return model, whole, options
 
 
 def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, str | None]:

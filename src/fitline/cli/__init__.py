@@ -3,9 +3,11 @@
 import io
 import sys
 import warnings
+from contextlib import ExitStack
 
 from fitline.cli import teaching  # noqa: F401  # it adds its commands
 from fitline.cli.commands import app
+from fitline.cli.engines import RESOURCES
 from fitline.cli.output import ARGUMENTS, tell
 from fitline.errors import FitlineError, FitlineWarning
 
@@ -16,7 +18,8 @@ def main(args: list[str] | None = None) -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     ARGUMENTS.set(sys.argv[1:] if args is None else args)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ExitStack() as resources:
+            RESOURCES.set(resources)
             warnings.simplefilter("default", FitlineWarning)
             warnings.showwarning = lambda message, *_, **__: tell(message)
             app(args, prog_name="fitline")

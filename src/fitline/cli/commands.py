@@ -2,21 +2,40 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option, Typer
+from typer import Argument, BadParameter, Exit, Option, Typer
 
 import fitline as fl
 from fitline.cli.groups import with_groups
-from fitline.cli.options import Held, Model, NewSheet, NewWeights, Reading, SolveFor, points
+from fitline.cli.options import By, Held, Model, NewSheet, NewWeights, Reading, SolveFor, points
 from fitline.cli.output import Output, fit_record, protect, save_figure, tell
 from fitline.render.json import as_json
 
 app = Typer(
-    help="Linear regression from the file to the decision.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fitline {version('fitline')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Linear regression from the file to the decision.
+
+    Example: `fitline fit examples/yield.csv`
+    """
 
 
 @app.command()
@@ -28,12 +47,18 @@ def fit(
         int | None, Option(metavar="TYPE", help="Show the ANOVA by term: type 1, 2 or 3.")
     ] = None,
     save: Annotated[str | None, Option(metavar="MODEL", help="Save the model as JSON.")] = None,
+    by: By = None,
 ) -> None:
     """Fit a model and print its summary.
 
     Example: `fitline fit examples/yield.csv "yield_pct ~ temperature_c"`
     """
     output.protect(model.files, save)
+    if by:
+        if save or anova or output.plot:
+            raise BadParameter("--by does not go with --save, --anova or --plot; try --report")
+        output.deliver_groups(model.fit_groups(by))
+        return
     fitted, asked = model.fit(), (output.level, anova, output.lang)
     shown = as_json(fit_record(fitted, *asked)) if output.json else fitted.summary(*asked)
     output.write_pages(fitted, "robust" if fitted.details.scale is not None else "fit")
@@ -104,6 +129,7 @@ def predict(
     approximate: Annotated[
         bool, Option("--approximate", help="Give ŷ ± z s for a single observation.")
     ] = False,
+    by: By = None,
 ) -> None:
     """Predict, with intervals for the mean and for a single observation.
 
@@ -111,12 +137,16 @@ def predict(
     """
     if bool(at) == bool(new or new_sheet):
         raise BadParameter("say where to predict, with either --at or --new")
-    fitted = _asked(model, output, new)
+    if by and (output.report or output.plot):
+        raise BadParameter("with --by, only fit writes a report")
+    output.protect([*model.files, new])
+    fitted = model.fit_groups(by) if by else _asked(model, output, new)
     rows = (
         points(at, fitted.inputs) if at else model.reading.second_file(new or model.data, new_sheet)
     )
     asked: dict[str, Any] = {"new": rows, "weights": new_weights, "approximate": approximate}
-    output.write_pages(fitted, predict=asked)
+    if isinstance(fitted, fl.Fit):
+        output.write_pages(fitted, predict=asked)
     output.deliver(fitted.predict_blocks(level=output.level, **asked))
 
 

@@ -10,9 +10,13 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 import fitline as fl
+from fitline.cli.engines import connect, progress
 
 NewWeights = Annotated[
     str | None, Option(metavar="EXPR", help="The new rows' weight: a number or an expression.")
+]
+By = Annotated[
+    list[str] | None, Option("--by", metavar="COL", help="Fit each group of this column.")
 ]
 SolveFor = Annotated[str | None, Option(metavar="COL", help="The predictor to solve for.")]
 Held = Annotated[
@@ -45,8 +49,8 @@ class Reading:
         None
     )
 
-    def file(self, path: str) -> Any:
-        return fl.read(path, **asdict(self))
+    def file(self, path: str, on_cluster: bool = False) -> Any:
+        return fl.read(path, **asdict(self), on_cluster=on_cluster)
 
     def second_file(self, path: str | None, sheet: str | None) -> Any:
         """New rows are likely to be written as the data is, but not laid out so."""
@@ -58,6 +62,10 @@ class Reading:
             missing=self.missing,
             dates=self.dates,
         )
+
+
+def _cluster_option(text: str, metavar: str) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="Cluster")
 
 
 def _method_option(text: str, metavar: str | None = None) -> Any:
@@ -134,7 +142,10 @@ class Estimator:
 class Model:
     data: Annotated[
         str | None,
-        Argument(metavar="DATA", help="A table's file (- for standard input), or a saved model."),
+        Argument(
+            metavar="DATA",
+            help="A file, a folder, a quoted glob, - for standard input, or a saved model.",
+        ),
     ] = None
     formula: Annotated[
         str | None, Argument(metavar="[FORMULA]", help='Such as "y ~ a + log(b)".')
@@ -152,6 +163,8 @@ class Model:
             "Summary figures in place of DATA: n=10,sum_x=1450,…", "--given", metavar="FIGURES"
         ),
     ] = None
+    scheduler: Annotated[str | None, _cluster_option("A running Dask scheduler.", "ADDRESS")] = None
+    workers: Annotated[int | None, _cluster_option("Start so many local Dask workers.", "N")] = None
     estimator: Estimator
     reading: Reading
 
@@ -169,16 +182,22 @@ class Model:
             if self != Model(data=self.data, estimator=Estimator(), reading=self.reading):
                 raise BadParameter("a saved model is already fitted, so it takes no model options")
             return fl.load(self.data)
-        return fl.fit(
-            self.formula,
-            self.reading.file(self.data),
-            y=self.y,
-            x=self.x,
-            degree=self.degree,
-            intercept=self.intercept,
-            sigma=self.sigma,
-            **self.estimator.arguments(),
-        )
+        with progress():
+            return fl.fit(**self._arguments(self.data))
+
+    def fit_groups(self, by: list[str]) -> fl.Groups:
+        if self.data is None or self.given:
+            raise BadParameter("--by needs DATA")
+        with progress():
+            return fl.fit_groups(by=by, **self._arguments(self.data))
+
+    def _arguments(self, data: str) -> dict[str, Any]:
+        shared = {
+            name: getattr(self, name)
+            for name in ("formula", "y", "x", "degree", "intercept", "sigma")
+        }
+        file = self.reading.file(data, connect(self.scheduler, self.workers))
+        return shared | self.estimator.arguments() | {"data": file}
 
     def _from_figures(self) -> fl.Fit:
         bare = Model(
@@ -192,7 +211,9 @@ class Model:
         if self != bare or len(self.x or ()) > 1:
             raise BadParameter("--given describes a plain line, and takes only --sigma, -x and -y")
         try:
-            known = {name: float(value) for name, value in points(self.given or [], ()).items()}
+            known: dict[str, Any] = {
+                name: float(value) for name, value in points(self.given or [], ()).items()
+            }
         except (ValueError, TypeError):
             raise BadParameter(
                 "--given takes one number for each name, as in n=10,sxx=8250"

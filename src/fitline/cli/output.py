@@ -17,6 +17,7 @@ from fitline.render.files import check_not_an_input
 from fitline.render.json import as_json
 from fitline.render.numbers import tabulate
 from fitline.render.text import as_text, printable
+from fitline.sources.files.paths import expanded
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote
 
@@ -70,15 +71,29 @@ class Output:
     def write_pages(self, fit: fl.Fit, kind: str = "fit", **asked: dict[str, Any]) -> None:
         """The report and the plot, if they are wanted."""
         if self.report:
-            command = shlex.join(["fitline", *ARGUMENTS.get()])
-            fit.report(self.report, self.lang, level=self.level, command=command, **asked)
+            fit.report(self.report, self.lang, level=self.level, command=_command(), **asked)
         if self.plot:
             kind = self.plot_kind or kind
             question = next(iter(asked.values()), {}) if kind in ("control", "calibration") else {}
             save_figure(fit.plot(kind, level=self.level, lang=self.lang, **question), self.plot)
 
+    def deliver_groups(self, groups: fl.Groups) -> None:
+        if self.report:
+            groups.report(self.report, self.lang, level=self.level, command=_command())
+        if self.out:
+            fl.export(groups.coefficients(self.level), self.out)
+        record = {
+            "coefficients": groups.coefficients(self.level),
+            "statistics": groups.statistics(),
+        }
+        print(as_json(record) if self.json else groups.summary(self.level, self.lang))
+
     def deliver(self, blocks: Iterable[pl.DataFrame]) -> None:
         deliver(blocks, self.json, self.out)
+
+
+def _command() -> str:
+    return shlex.join(["fitline", *ARGUMENTS.get()])
 
 
 def deliver(blocks: Iterable[pl.DataFrame], json: bool, out: str | None) -> None:
@@ -98,7 +113,8 @@ def save_figure(figure: Any, path: str) -> None:
 
 def protect(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     """No output may be an input, or another output."""
-    given, paths = list(filter(None, inputs)), list(filter(None, outputs))
+    given = [path for name in filter(None, inputs) for path in expanded(Path(name))]
+    paths = list(filter(None, outputs))
     for path in paths:
         check_not_an_input(path, given)
     if len({Path(path).resolve() for path in paths}) < len(paths):

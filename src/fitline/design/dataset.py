@@ -35,7 +35,12 @@ class Dataset:
                 learned = {node: _learn(source, reading, node)}
                 reading = replace(reading, constants={**reading.constants, **learned})
         block, whole = source.sample(reading.request)
-        return cls(source, reading, reading.load(block), whole)
+        try:
+            return cls(source, reading, reading.load(block), whole)
+        except DataError:
+            for earlier in source.blocks(reading.request):  # the first bad row is the one to name
+                reading.load(earlier)
+            raise
 
     def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T], width: int) -> T:
         """One pass, in blocks that stay in cache when each row becomes `width` numbers.

@@ -100,6 +100,15 @@ class Layout:
             entries[self._shifted[raw], working] += value
         return Shift(np.array(list(self._shifted), dtype=int), Fixed(entries, bits))
 
+    def shifts(self, centres: Array) -> Array:
+        """In floats, for many sets of centres: a whole matrix for each column of `centres`."""
+        matrices = np.tile(np.eye(len(self.slots)), (centres.shape[1], 1, 1))
+        for raw, working, times, powers in self._entries:
+            matrices[:, raw, working] += times * np.prod(
+                [(-centres[v]) ** k for v, k in powers], axis=0
+            )
+        return matrices
+
     def _centre(self, piece: Piece) -> frozenset[int]:
         """Centre as many of a piece's variables as the model's lower terms allow."""
         chosen: frozenset[int] = frozenset()

@@ -12,6 +12,7 @@ from fitline.design.layout import Layout, layout_of
 from fitline.design.model import Category, Model
 from fitline.errors import DataError, ModelError, listing, quote
 from fitline.numerics import Array
+from fitline.sources.source import Source
 
 MOST_LEVELS = 2_000
 
@@ -29,7 +30,7 @@ def plan(
     median: bool = False,
 ) -> Design:
     """A design for these levels and ranges, centred on the dataset's sample."""
-    levels = order_levels(model, dataset, seen)
+    levels = order_levels(model, dataset.source, seen)
     layout, sample = layout_of(model, levels), dataset.sample
     variables, mass = sample.numbers[1:], sample.mass
     if not len(sample):
@@ -65,11 +66,12 @@ def _exponents(layout: Layout, centres: Array, low: Array, high: Array) -> Array
     return exponents
 
 
-def order_levels(model: Model, dataset: Dataset, seen: Sequence[frozenset[str]]) -> Levels:
+def order_levels(model: Model, source: Source, seen: Sequence[frozenset[str]]) -> Levels:
     ordered = []
     for category, levels in zip(model.categories, seen, strict=True):
-        declared = dataset.source.level_order(category.column)
-        names = [name for name in declared if name in levels] if declared else sort_labels(levels)
+        declared = source.level_order(category.column)
+        names = [name for name in declared or () if name in levels]
+        names += sort_labels(levels.difference(names))
         names.sort(key=lambda name: name != category.reference)
         ordered.append(tuple(names))
     return tuple(ordered)

@@ -62,6 +62,12 @@ class Values:
     def total(self, per_row: Array | None = None) -> float:
         return counted(per_row, self.frequencies, len(self))
 
+    def reordered(self, order: Array) -> "Values":
+        weights, counts = (
+            None if v is None else v[order] for v in (self.weights, self.frequencies)
+        )
+        return replace(_subset(self, order), weights=weights, frequencies=counts)
+
     def copy(self) -> "Values":
         return replace(self, numbers=self.numbers.copy())
 

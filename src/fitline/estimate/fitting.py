@@ -28,11 +28,14 @@ from fitline.sources.source import Source
 Fitted = tuple[Estimate, FittedRows]
 
 
-def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
+def reading_for(model: Model, options: Options) -> Reading:
     categories = tuple(category.column for category in model.categories)
     keys = (options.se.column,) if isinstance(options.se, Cluster) else ()
-    reading = Reading(model.variables, categories, {}, options.weights, options.frequencies, keys)
-    return estimate_on(model, Dataset.open(source, reading), options)
+    return Reading(model.variables, categories, {}, options.weights, options.frequencies, keys)
+
+
+def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
+    return estimate_on(model, Dataset.open(source, reading_for(model, options)), options)
 
 
 def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:
@@ -78,6 +81,11 @@ def _autoregressive(model: Model, dataset: Dataset, options: Options, rho: float
 
 
 def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:
+    if dataset.source.distributed:
+        raise DataError(
+            "A dense error_cov ties every row to every other, so it cannot be streamed or spread "
+            "over a cluster. Use weights, AR1() or cluster standard errors."
+        )
     covariance = generalised.Covariance(generalised.checked(options.error_cov), dataset)
     estimate, rows = _whitened(
         model, dataset, options, independent if covariance.singular else covariance
@@ -115,7 +123,7 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
         df_tests=math.inf if options.sigma else df,
         sigma=float(options.sigma or (math.sqrt(solution.rss / df) if df else math.nan)),
         log_det=found.moments.log_det,
-        data_notes=tuple(data_notes(dataset, found)),
+        data_notes=tuple(data_notes(dataset.source, dataset.reading.request, found)),
         error_model="equal" if options.weights is None else "weights",
     )
     _check_representable(estimate)

@@ -28,7 +28,10 @@ def checked(given: Any) -> Array:
     except (TypeError, ValueError):
         raise DataError("error_cov must be a square matrix of numbers, or AR1().") from None
     if matrix is None:
-        raise DataError(f"error_cov is limited to {MOST_ROWS:,} rows. Use weights or AR1().")
+        raise DataError(
+            f"A dense error_cov cannot be streamed, so it is limited to {MOST_ROWS:,} rows. Use "
+            "weights or AR1()."
+        )
     if matrix.ndim != 2 or shape[0] != shape[1]:
         raise DataError(
             f"error_cov has the wrong size: it must be square, and its shape is {shape}. "
@@ -108,7 +111,8 @@ class Covariance:
 def _wrong_size(matrix: Array, rows: str) -> DataError:
     return DataError(
         f"error_cov has the wrong size: it is {len(matrix):,} × {len(matrix):,}, and the table has "
-        f"{rows} rows. Give it a row for each, those with missing values included."
+        f"{rows} rows. Give it a row for each, those with missing values included. A dense "
+        "matrix cannot be streamed; for many rows use weights or AR1()."
     )
 
 

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fitline.design.dataset import Dataset
 from fitline.errors import listing, quote
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.survey import Survey
 from fitline.messages import Note, note
+from fitline.sources.block import Request
+from fitline.sources.source import Source
 
 
-def data_notes(dataset: Dataset, found: Survey) -> Iterator[Note]:
+def data_notes(source: Source, request: Request, found: Survey) -> Iterator[Note]:
     """How the rows were read, and which were left out."""
-    yield from dataset.source.notes(dataset.reading.request)
+    yield from source.notes(request)
     yield from found.notes
     if found.missing:
         yield note("missing", count=found.missing, columns=listing(sorted(found.incomplete)))

@@ -64,7 +64,8 @@ def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
         codes, names = block.keys[0]
         scores = _scores(estimate, block) * (1 if block.frequencies is None else block.frequencies)
         sums = np.array([np.bincount(codes, row, len(names)) for row in scores])
-        frame = pl.DataFrame(sums, orient="col").with_columns(key=pl.Series(names, dtype=pl.String))
+        columns = {str(j): row.astype(float) for j, row in enumerate(sums)}
+        frame = pl.DataFrame(columns | {"key": pl.Series(names, dtype=pl.String)})
         return [frame.filter(np.bincount(codes, minlength=len(names)) > 0)]
 
     def collapse(frames: list[pl.DataFrame]) -> pl.DataFrame:

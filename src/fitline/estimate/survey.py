@@ -48,7 +48,7 @@ def settle(
     model: Model, dataset: Dataset, whitening: Whitening, median: bool = False
 ) -> tuple[Design, Survey]:
     """Plan a design on the sample and measure it; plan again if the other rows differ."""
-    found = _describe(model, dataset.sample)
+    found = describe(model, dataset.sample)
     _check(model, dataset, found, final=dataset.whole)
     design = None
     if found.rows:
@@ -68,38 +68,42 @@ def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whi
     known = [frozenset(levels) for levels in design.levels] if design else []
 
     def summarise(values: Values) -> Survey:
-        found = _describe(model, values)
+        found = describe(model, values)
         if design is None or not all(map(frozenset.issubset, found.levels, known)):
             return found
         with np.errstate(over="ignore", invalid="ignore"):  # the ranges will show it
             return replace(found, moments=whitening(design.matrix(values), values))
 
     def merge(a: Survey, b: Survey) -> Survey:
-        levels = tuple(map(frozenset.union, a.levels, b.levels))
-        for category, seen in zip(model.categories, levels, strict=True):
+        both = merged(a, b)
+        for category, seen in zip(model.categories, both.levels, strict=True):
             check_level_count(category, seen, math.inf)
-        with np.errstate(over="ignore", invalid="ignore"):
-            moments = None if a.moments is None or b.moments is None else a.moments + b.moments
-        return Survey(
-            moments,
-            a.rows + b.rows,
-            a.n + b.n,
-            np.minimum(a.low, b.low),
-            np.maximum(a.high, b.high),
-            levels,
-            a.missing + b.missing,
-            a.weightless + b.weightless,
-            a.incomplete | b.incomplete,
-            (a.omitted + b.omitted) % 2**52,
-            merge_notes(a.notes, b.notes),
-        )
+        return both
 
     return dataset.fold(summarise, merge, len(model.variables) + 1 + 4 * len(model.categories))
 
 
-def _describe(model: Model, values: Values) -> Survey:
+def merged(a: Survey, b: Survey) -> Survey:
+    with np.errstate(over="ignore", invalid="ignore"):
+        moments = None if a.moments is None or b.moments is None else a.moments + b.moments
+    return Survey(
+        moments,
+        a.rows + b.rows,
+        a.n + b.n,
+        np.minimum(a.low, b.low),
+        np.maximum(a.high, b.high),
+        tuple(map(frozenset.union, a.levels, b.levels)),
+        a.missing + b.missing,
+        a.weightless + b.weightless,
+        a.incomplete | b.incomplete,
+        (a.omitted + b.omitted) % 2**52,
+        merge_notes(a.notes, b.notes),
+    )
+
+
+def describe(model: Model, values: Values) -> Survey:
     omitted = 0
-    if values.index is not None:
+    if len(values) < len(values.block):
         left_out = np.ones(len(values.block), dtype=bool)
         left_out[values.index] = False
         positions = (left_out.nonzero()[0] + values.block.positions.start + 1).astype(np.uint64)

@@ -19,9 +19,12 @@ def t_upper(tail: float, df: float) -> float:
     return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
 
 
-def t_critical(level: float, df: float) -> float:
+def t_critical(level: float, df: Any) -> Any:
     """The multiplier of a two-sided interval."""
     check_probability(level)
+    if isinstance(df, np.ndarray):
+        distinct, which = np.unique(df, return_inverse=True)
+        return np.array([t_upper((1 - level) / 2, value) for value in distinct])[which]
     return t_upper((1 - level) / 2, df)
 
 
@@ -30,10 +33,10 @@ def t_p_value(statistic: Any, df: Any) -> Any:
     return 2 * special.stdtr(df, -np.abs(statistic))
 
 
-def f_p_value(statistic: float, df: float, df_error: float) -> float:
-    if math.isinf(df_error):
-        return float(special.chdtrc(df, statistic))
-    return float(special.fdtrc(df, df_error, statistic))
+def f_p_value(statistic: Any, df: Any, df_error: Any) -> Any:
+    if np.isinf(df_error).all():
+        return special.chdtrc(df, statistic)
+    return special.fdtrc(df, df_error, statistic)
 
 
 def f_critical(level: float, df: float, df_error: float) -> float:

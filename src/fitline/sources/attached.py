@@ -8,41 +8,41 @@ from fitline.messages import Note
 from fitline.sources.block import Block, Request
 from fitline.sources.columns import fill, kind_of
 from fitline.sources.memory import as_column
-from fitline.sources.source import Kind, Source
+from fitline.sources.source import Kind, Source, Wrapper
 
 
 def attached_name(option: str) -> str:
     return f"({option})"
 
 
-class Attached(Source):
+class Attached(Wrapper):
     """The vectors are paired with the table's rows by position."""
 
     def __init__(self, table: Source, vectors: Mapping[str, Any]) -> None:
-        self._table, self.name, self.origins = table, table.name, table.origins
+        super().__init__(table)
         self._vectors = {name: as_column(values, name) for name, values in vectors.items()}
         self.columns = (*table.columns, *vectors)
 
     def kind(self, column: str) -> Kind:
         if column in self._vectors:
             return kind_of(self._vectors[column][:0], column)
-        return self._table.kind(column)
+        return self.inner.kind(column)
 
     def level_order(self, column: str) -> tuple[str, ...] | None:
-        return None if column in self._vectors else self._table.level_order(column)
+        return None if column in self._vectors else self.inner.level_order(column)
 
     def notes(self, request: Request) -> tuple[Note, ...]:
-        return self._table.notes(self._share(request, own=False))
+        return self.inner.notes(self._share(request, own=False))
 
     def sample(self, request: Request) -> tuple[Block, bool]:
-        block, whole = self._table.sample(self._share(request, own=False))
+        block, whole = self.inner.sample(self._share(request, own=False))
         if whole:
             self._check_length(len(block))
         return self._joined(block, request), whole
 
     def blocks(self, request: Request) -> Iterator[Block]:
         rows = 0
-        for block in self._table.blocks(self._share(request, own=False)):
+        for block in self.inner.blocks(self._share(request, own=False)):
             rows += len(block)
             yield self._joined(block, request)
         self._check_length(rows)
@@ -57,7 +57,7 @@ class Attached(Source):
         part = slice(block.positions.start, block.positions.stop, block.positions.step)
         parts = {name: values[part] for name, values in self._vectors.items()}
         if any(len(values) < len(block) for values in parts.values()):
-            self._check_length(sum(map(len, self._table.blocks(self._share(request, own=False)))))
+            self._check_length(sum(map(len, self.inner.blocks(self._share(request, own=False)))))
         return fill(block, self._share(request, own=True), parts)
 
     def _check_length(self, rows: int) -> None:

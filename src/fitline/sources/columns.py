@@ -103,6 +103,8 @@ def _days(ticks: pl.Series, per_day: int) -> tuple[Array, Array]:
 
 
 def to_labels(part: pl.Series) -> Labels:
+    if part.null_count() == len(part):
+        return Labels(np.full(len(part), -1), ())
     if part.dtype.is_float():
         part = part.fill_nan(None)
     elif part.dtype in (pl.Categorical, pl.Enum):

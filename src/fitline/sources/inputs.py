@@ -1,6 +1,6 @@
 """Values given without a table: arrays for x and y, and points to predict at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,15 @@ def like_input(result: pl.DataFrame, given: Any) -> Any:
         for series in result
     }
     return pandas.DataFrame(columns, index=given.index if len(given) == len(result) else None)
+
+
+def lazily(predict: Callable[[Any], Any], frame: Any, weights: Any) -> Any:
+    """Apply a prediction to each partition of a Dask frame, when it is computed."""
+    if np.ndim(weights):
+        raise DataError(
+            "For a Dask frame, give the weights as a column, an expression or a number."
+        )
+    return frame.map_partitions(predict, meta=predict(frame._meta))
 
 
 def _by_rows(values: Any) -> Array | None:

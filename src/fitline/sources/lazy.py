@@ -16,7 +16,7 @@ class LazySource(Source):
     def __init__(
         self, frame: pl.LazyFrame, name: str | None = None, missing: Sequence[str] = ()
     ) -> None:
-        self.name, self._frame = name, frame
+        self.name, self._frame, self._first_row = name, frame, 1
         with self._reading():
             self._schema = frame.collect_schema()
         self.columns = tuple(self._schema)
@@ -55,6 +55,17 @@ class LazySource(Source):
         if not start:
             yield self._block(self._schema.to_frame(), request, 0)
 
+    def share(self, index: int, count: int) -> "LazySource":
+        rows = self.length(Request(()))
+        start, stop = (rows * k // count for k in (index, index + 1))
+        part = LazySource(self._frame.slice(start, stop - start), self.name)
+        part._first_row = start + 1
+        return part
+
+    def length(self, request: Request) -> int:
+        with self._reading():
+            return int(self._frame.select(pl.len()).collect().item())
+
     def _select(self, request: Request) -> pl.LazyFrame:
         if request.carry:
             return self._frame
@@ -63,7 +74,9 @@ class LazySource(Source):
 
     def _block(self, frame: pl.DataFrame, request: Request, start: int) -> Block:
         stop = start + len(frame)
-        block = Block(range(start, stop), range(start + 1, stop + 1), self.name)
+        block = Block(
+            range(start, stop), range(start + self._first_row, stop + self._first_row), self.name
+        )
         block.carried = frame if request.carry else None
         return fill(block, request, {series.name: series for series in frame})
 

@@ -22,9 +22,9 @@ def is_pandas(value: object) -> bool:
 class MemorySource(Source):
     """Columns are looked at only when a model uses them."""
 
-    def __init__(self, table: Any, grid: Array | None = None) -> None:
+    def __init__(self, table: Any, grid: Array | None = None, first_row: int = 1) -> None:
         """`grid` is the matrix whose columns are the table's first, if there is one."""
-        self._table, self._grid = table, grid
+        self._table, self._grid, self._first_row = table, grid, first_row
         self._keys = list(table if isinstance(table, Mapping) else table.columns)
         self.columns = tuple(map(str, self._keys))
         self._key_of = dict(zip(self.columns, self._keys, strict=True))
@@ -61,7 +61,9 @@ class MemorySource(Source):
     def _block(self, request: Request, positions: range) -> Block:
         part = slice(positions.start, positions.stop, positions.step)
         parts = {name: self._converted[name][part] for name in request.numbers + request.labels}
-        rows = range(positions.start + 1, positions.stop + 1, positions.step)
+        rows = range(
+            positions.start + self._first_row, positions.stop + self._first_row, positions.step
+        )
         block = Block(positions, rows)
         grid = self._grid
         if grid is not None and request.numbers[: grid.shape[1]] == self.columns[: grid.shape[1]]:

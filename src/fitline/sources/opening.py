@@ -1,6 +1,7 @@
 """From whatever the user passed as data to a source."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,20 @@ from fitline.sources.source import Source
 def open_source(data: Any) -> Source:
     if isinstance(data, Source):
         return data
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike) or _is_paths(data):
         data = File(data)
     if isinstance(data, File):
-        from fitline.sources.files.opening import open_file  # frames need none of it
+        from fitline.sources.files.opening import open_files  # frames need none of it
 
-        return open_file(Path(data.path), data)
+        if not data.on_cluster:
+            return open_files(data)
+        from fitline.sources.cluster import FilesOnCluster
+
+        return FilesOnCluster(open_files(data), data)
+    if is_dask(data):
+        from fitline.sources.cluster import DaskFrame
+
+        return DaskFrame(data)
     if isinstance(data, pl.LazyFrame):
         return LazySource(data)
     # The copies share the values, and keep later edits of the user's table out of the fit.
@@ -45,6 +54,19 @@ def open_source(data: Any) -> Source:
     )
 
 
+def _is_paths(data: Any) -> bool:
+    return (
+        isinstance(data, list | tuple)
+        and bool(data)
+        and all(isinstance(item, str | os.PathLike) for item in data)
+    )
+
+
+def is_dask(data: Any) -> bool:
+    frames = sys.modules.get("dask.dataframe")
+    return frames is not None and isinstance(data, frames.DataFrame)
+
+
 def is_vector(data: Any) -> bool:
     return len(getattr(data, "shape", (0,))) == 1 and not hasattr(data, "schema")
 
@@ -53,6 +75,8 @@ def is_table(data: Any) -> bool:
     """Whether the value names its own columns."""
     if isinstance(data, np.ndarray):
         return data.dtype.names is not None
+    if is_dask(data) or (_is_paths(data) and all(Path(item).is_file() for item in data)):
+        return True
     return isinstance(data, Source | File | str | os.PathLike | Mapping | pl.LazyFrame) or (
         hasattr(data, "__arrow_c_stream__") and not is_vector(data)
     )

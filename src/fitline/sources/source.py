@@ -4,14 +4,16 @@ import difflib
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from fitline.errors import DataError, listing, quote
 from fitline.messages import Note
 from fitline.sources.block import Block, Request
+from fitline.sources.progress import watched
 from fitline.sources.threads import fold
 
 T = TypeVar("T")
@@ -39,6 +41,7 @@ class Source(ABC):
     name: str | None = None
     columns: tuple[str, ...]
     origins: tuple[Origin, ...] = ()
+    distributed = False  # whether blocks are summarised in other processes
 
     @abstractmethod
     def kind(self, column: str) -> Kind: ...
@@ -56,7 +59,21 @@ class Source(ABC):
         self, request: Request, summarise: Callable[[Block], T], merge: Callable[[T, T], T]
     ) -> T:
         """Summarise each block, and merge neighbours. `merge` must be associative."""
-        return fold(summarise, merge, self.blocks(request))
+        return fold(summarise, merge, watched(self.blocks(request)))
+
+    def kinds(self, request: Request) -> dict[str, Kind]:
+        return {name: self.kind(name) for name in request.numbers}
+
+    def share(self, index: int, count: int) -> "Source":
+        """One of `count` consecutive parts, each numbering its rows as the whole does."""
+        return self if index == 0 else Held(self, None)
+
+    def length(self, request: Request) -> int:
+        return sum(map(len, matched_blocks(self, request, {})))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A table never travels with a fit, or with a function that mentions one."""
+        return Detached, (self.name, self.origins)
 
     def check_category(self, column: str) -> None:  # noqa: B027
         """Refuse a text column that was probably not meant to be a category."""
@@ -111,6 +128,96 @@ class Source(ABC):
         for column in self.columns:
             groups.setdefault(_fold(column), []).append(column)
         return groups
+
+
+class Wrapper(Source):
+    """A source that leaves to another whatever it does not change."""
+
+    def __init__(self, inner: Source) -> None:
+        self.inner, self.name, self.columns, self.origins = (
+            inner,
+            inner.name,
+            inner.columns,
+            inner.origins,
+        )
+
+    def kind(self, column: str) -> Kind:
+        return self.inner.kind(column)
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        return self.inner.blocks(request)
+
+    def sample(self, request: Request) -> tuple[Block, bool]:
+        return self.inner.sample(request)
+
+    def check_category(self, column: str) -> None:
+        self.inner.check_category(column)
+
+    def level_order(self, column: str) -> tuple[str, ...] | None:
+        return self.inner.level_order(column)
+
+    def notes(self, request: Request) -> tuple[Note, ...]:
+        return self.inner.notes(request)
+
+    def find(self, name: str) -> str | None:
+        return super().find(name) or self.inner.find(name)
+
+    def _not_found(self, name: str) -> str:
+        return self.inner._not_found(name)
+
+
+class Held(Wrapper):
+    """Rows of another source that are already in memory, or none of them."""
+
+    def __init__(self, inner: Source, block: Block | None) -> None:
+        super().__init__(inner)
+        self._block = block
+
+    def notes(self, request: Request) -> tuple[Note, ...]:
+        return ()
+
+    def sample(self, request: Request) -> tuple[Block, bool]:
+        return Source.sample(self, request)
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        block = self.inner.sample(request)[0].take(slice(0)) if self._block is None else self._block
+        return block.split(request.rows)
+
+
+class Detached(Source):
+    """What is left of a source after pickling."""
+
+    def __init__(self, name: str | None, origins: tuple[Origin, ...]) -> None:
+        self.name, self.origins, self.columns = name, origins, ()
+
+    def kind(self, column: str) -> Kind:
+        return "number"
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        raise DataError("The rows did not travel with this model. Fit it from the data.")
+
+
+def matched_blocks(source: Source, wanted: Request, kinds: Mapping[str, str]) -> Iterator[Block]:
+    """Blocks of a table whose columns may be spelled or ordered otherwise than `wanted`'s."""
+    numbers = {name: source.resolve(name) for name in wanted.numbers}
+    labels = {name: source.resolve(name) for name in wanted.labels}
+    for name, column in numbers.items():
+        if source.kind(column) == "date" and kinds.get(name, "date") != "date":
+            raise DataError(
+                f"{source.name or 'The table'}: column {quote(column)} holds dates, where "
+                "numbers are expected."
+            )
+    for block in source.blocks(
+        wanted._replace(numbers=tuple(numbers.values()), labels=tuple(labels.values()))
+    ):
+        yield replace(
+            block,
+            numbers={name: block.numbers[column] for name, column in numbers.items()},
+            remainders={
+                n: block.remainders[c] for n, c in numbers.items() if c in block.remainders
+            },
+            labels={name: block.labels[column] for name, column in labels.items()},
+        )
 
 
 def _fold(name: str) -> str:

@@ -72,7 +72,9 @@ def _search_rows(store: Store, seed: int) -> _Few:
         chosen = np.argsort(uniform_by_position(as_array(block.positions), seed))[:count]
 
         def heaviest(part: Whitened) -> Whitened:
-            return part.take(np.sort(np.argsort(-part.leverage(), kind="stable")[: 3 * store.rank]))
+            return part.take(
+                np.sort(np.argsort(-part.leverage(), kind="stable")[: 3 * len(part.z)])
+            )
 
         heavy = store.fold(heaviest, lambda a, b: heaviest(Whitened.joined([a, b])))
         block = block.take(np.sort(chosen))

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 MOST_BYTES_IN_MEMORY = 2**27
 SAMPLE_ROWS = 30_000
+_MOST_IN_BAND = 1_000_000
 
 
 class Store(ExitStack):
@@ -32,9 +33,12 @@ class Store(ExitStack):
         self._held, self._lock = 0, Lock()
         self._file: IO[bytes] | None = None
         share = SAMPLE_ROWS / rows.survey.rows
+        # On a cluster the rows stay with the workers, and each pass whitens them again.
+        self._remote = rows if rows.dataset.source.distributed else None
+        keep = None if self._remote else self._keep
 
         def summarise(block: Whitened) -> tuple[list[Callable[[], Whitened]], list[Whitened]]:
-            return [self._keep(block)], [block.sampled(share, seed)]
+            return [keep(block)] if keep else [], [block.sampled(share, seed)]
 
         try:
             self._blocks, parts = rows.fold_whitened(summarise, add_each)
@@ -47,6 +51,8 @@ class Store(ExitStack):
     def fold(self, summarise: Callable[[Whitened], T], merge: Callable[[T, T], T]) -> T:
         if self.complete:
             return summarise(self.sample)
+        if self._remote:
+            return self._remote.fold_whitened(summarise, merge)
         return fold(lambda load: summarise(load()), merge, iter(self._blocks))
 
     def _keep(self, block: Whitened) -> Callable[[], Whitened]:
@@ -80,17 +86,29 @@ class Store(ExitStack):
         guide = np.sort(of(self.sample))
         if self.complete and self.sample.frequencies is None:
             return [float(guide[rank]) for rank in ranks]
-        middle, margin = int(ranks[0] / self.n * len(guide)), int(2 * len(guide) ** 0.5) + 1
+        low, high, below, inside, doubt = -np.inf, np.inf, 0.0, float(self.n), 2
         while True:
-            low = guide[middle - margin] if middle >= margin else -np.inf
-            high = guide[middle + margin] if middle + margin < len(guide) else np.inf
-            below, values, counts = self.fold(partial(_band, of, low, high), add_each)
-            inside = np.concatenate(values)
-            order = np.argsort(inside)
-            reached = below + np.cumsum(np.concatenate(counts)[order])
-            if below <= ranks[0] and len(reached) and ranks[-1] < reached[-1]:
-                return inside[order[np.searchsorted(reached, ranks, side="right")]].tolist()  # type: ignore[no-any-return]
-            margin *= 4
+            # The guide is a sample of what lies between low and high.
+            middle = int((ranks[0] - below) / inside * len(guide))
+            margin = int(doubt * len(guide) ** 0.5) + 1
+            bounds = (
+                guide[middle - margin] if middle >= margin else low,
+                guide[middle + margin] if middle + margin < len(guide) else high,
+            )
+            stride = (
+                1 + int(inside * min(2 * margin / len(guide), 1) / _MOST_IN_BAND)
+                if bounds[0] < bounds[1] and bounds != (low, high)
+                else 1
+            )
+            under, within, values, counts = self.fold(partial(_band, of, *bounds, stride), add_each)
+            if not under <= ranks[0] <= ranks[-1] < under + within:
+                doubt *= 4
+                continue
+            order = np.argsort(found := np.concatenate(values))
+            if stride == 1:
+                reached = under + np.cumsum(np.concatenate(counts)[order])
+                return list(map(float, found[order[np.searchsorted(reached, ranks, side="right")]]))
+            (low, high), below, inside, guide = bounds, under, within, found[order]
 
     def median_size(self, theta: Array) -> float:
         """Of the absolute residuals."""
@@ -99,12 +117,17 @@ class Store(ExitStack):
 
 
 def _band(
-    of: Callable[[Whitened], Array], low: float, high: float, block: Whitened
-) -> tuple[float, list[Array], list[Array]]:
+    of: Callable[[Whitened], Array], low: float, high: float, stride: int, block: Whitened
+) -> tuple[float, float, list[Array], list[Array]]:
+    """How many values are under the band and in it, and every `stride`th of those in it."""
     values = of(block)
     below = values < low
-    inside = np.flatnonzero((values <= high) != below)
-    if block.frequencies is None:  # ties are counted, so that they cannot fill the memory
-        distinct, counts = np.unique(values[inside], return_counts=True)
-        return int(np.count_nonzero(below)), [distinct], [counts]
-    return block.total(below), [values[inside]], [block.frequencies[inside]]
+    inside = (values <= high) != below
+    chosen = np.flatnonzero(inside)[::stride]
+    if (
+        block.frequencies is None and stride == 1
+    ):  # ties are counted, so that they cannot fill memory
+        distinct, counts = np.unique(values[chosen], return_counts=True)
+        return int(np.count_nonzero(below)), len(chosen), [distinct], [counts]
+    weights = np.ones(len(chosen)) if block.frequencies is None else block.frequencies[chosen]
+    return block.total(below), block.total(inside), [values[chosen]], [weights]

@@ -1,10 +1,12 @@
 """A path to a source, by what the file holds and not by its name."""
 
+import os
 import shutil
 import sys
 import tempfile
 import weakref
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -13,11 +15,23 @@ from fitline.errors import DataError
 from fitline.sources.files.delimited import TextGrid
 from fitline.sources.files.grid import Grid
 from fitline.sources.files.options import File
+from fitline.sources.files.paths import expanded
 from fitline.sources.files.table import SavedTable
 from fitline.sources.lazy import LazySource
+from fitline.sources.several import Several
 from fitline.sources.source import Origin, Source
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def open_files(options: File) -> Source:
+    """A file, a glob, a folder or a list of any of them."""
+    given = options.path if isinstance(options.path, list | tuple) else [options.path]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise DataError("Give a path, a glob or a list of paths.")
+    paths = [path for pattern in given for path in expanded(Path(pattern).expanduser())]
+    opener = partial(open_file, options=options)
+    return opener(paths[0]) if len(paths) == 1 else Several(paths, opener)
 
 
 def open_file(path: Path, options: File) -> Source:
@@ -50,11 +64,14 @@ def _open_spooled(path: Path, options: File) -> Source:
 def _open(path: Path, name: str, options: File) -> Source:
     with path.open("rb") as file:
         magic = file.read(8)
+    hive = "=" in path.parent.name  # folders such as year=2024 hold a column each
     is_workbook = magic.startswith(_WORKBOOKS)
     if options.sheet is not None and not is_workbook:
         raise DataError(f"{name} is not a workbook, so it has no sheets. Leave --sheet out.")
     if magic.startswith(b"PAR1\x15"):
-        return LazySource(pl.scan_parquet(path, glob=False), name, options.missing)
+        return LazySource(
+            pl.scan_parquet(path, glob=False, hive_partitioning=hive), name, options.missing
+        )
     if magic == b"ARROW1\0\0":
         return LazySource(pl.scan_ipc(path, glob=False), name, options.missing)
     grid: Grid

@@ -21,6 +21,7 @@ class File:
     header_row: int | None = None
     missing: tuple[str, ...] = ()
     dates: str | None = None
+    on_cluster: bool = False
 
     def __post_init__(self) -> None:
         separator = _SEPARATOR_NAMES.get(self.separator or "", self.separator)

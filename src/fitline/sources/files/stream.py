@@ -13,7 +13,7 @@ from fitline.errors import DataError
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["cp1252", "gb18030", "big5"]
-FIRST_BYTES, _MOST_BYTES = 2**18, 2**23
+FIRST_BYTES, MOST_CHUNK_BYTES = 2**18, 2**23
 
 
 def raw_chunks(path: Path, name: str) -> Iterator[bytes]:
@@ -24,7 +24,7 @@ def raw_chunks(path: Path, name: str) -> Iterator[bytes]:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
             while data := stream.read(_to_line_end(file, size) if stream is file else size):
                 yield data
-                size = min(2 * size, _MOST_BYTES)
+                size = min(2 * size, MOST_CHUNK_BYTES)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise DataError(
             f"{name} is truncated or damaged: it does not unpack. Copy it again."

@@ -1,5 +1,6 @@
 """A text file or a sheet as a source."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -19,8 +20,9 @@ from fitline.sources.files.grid import Grid, Piece
 from fitline.sources.files.header import find_header, is_blank
 from fitline.sources.files.margins import MAYBE_TOTAL, Sifted, check_widths, sift
 from fitline.sources.files.options import File
+from fitline.sources.files.stream import MOST_CHUNK_BYTES
 from fitline.sources.files.totals import drop_summaries
-from fitline.sources.source import Kind, Source
+from fitline.sources.source import Held, Kind, Source
 from fitline.sources.threads import prefetched
 
 
@@ -32,6 +34,7 @@ class SavedTable(Source):
         self._header = find_header(grid, name, options.header_row)
         self._conventions = Conventions(name, grid, self._header, options)
         self._index = {name: column for column, name in enumerate(self._header.names) if name}
+        self._share: tuple[int, float] = (0, math.inf)  # which of the pieces are read
         self.columns = tuple(name for name in self._header.names if name)
 
     def kind(self, column: str) -> Kind:
@@ -70,13 +73,30 @@ class SavedTable(Source):
         return tuple(notes)
 
     def blocks(self, request: Request) -> Iterator[Block]:
-        start = 0
-        for block in prefetched(
-            partial(self._read, request), self._grid.pieces(self._header.start)
-        ):
-            block.positions = range(start, start + len(block))
+        start, block = 0, None
+        for block in prefetched(partial(self._read, request), self._pieces()):
+            yield from block.starting_at(start).split(request.rows)
             start += len(block)
-            yield from block.split(request.rows)
+        if block is None:  # a share with no pieces
+            yield from Held(SavedTable(self._grid, self.name, self._options), None).blocks(request)
+
+    def share(self, index: int, count: int) -> Source:
+        """Each share cuts the text from its start, which is cheap, and parses only its part."""
+        if self._grid.separator is None:
+            return super().share(index, count)
+        pieces = self.origins[0].size // MOST_CHUNK_BYTES + 5
+        self._share = (
+            pieces * index // count,
+            pieces * (index + 1) // count if index + 1 < count else math.inf,
+        )
+        return self
+
+    def _pieces(self) -> Iterator[Piece]:
+        for ordinal, piece in enumerate(self._grid.pieces(self._header.start)):
+            if ordinal >= self._share[1]:
+                break
+            if ordinal >= self._share[0]:
+                yield piece
 
     def _numbers_in(self, request: Request) -> list[int]:
         columns = (self._index[name] for name in request.numbers + request.labels)

@@ -1,0 +1,180 @@
+"""Every group's coefficients and statistics, whichever way it was solved."""
+
+import math
+from dataclasses import asdict, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis import inference
+from fitline.analysis.tables import beside, table, table_of_rows
+from fitline.errors import DataError, ModelError
+from fitline.estimate.batch import common_design, shared_slopes, solve_groups
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.grouped import GroupedData
+from fitline.estimate.notes import notes_on
+from fitline.estimate.options import OLS
+from fitline.numerics import Array
+from fitline.numerics.distributions import f_p_value
+
+_REASONS = (
+    "dependent",
+    "empty_term",
+    "saturated",
+    "exact",
+    "flat",
+    "one_level",
+    "exact_but",
+    "exact_but_most",
+)
+_FIGURES = [field.name for field in fields(inference.Statistics)]
+
+
+class GroupTables:
+    def __init__(self, data: GroupedData) -> None:
+        self.data, self.design = data, common_design(data)
+        self.batch = solve_groups(data, self.design)
+        rest = np.setdiff1d(np.arange(len(data.index)), self.batch.groups if self.batch else [])
+        self.single: dict[int, Estimate] = {}
+        self.failed: dict[int, str] = {}
+        for group, outcome in data.fitted(rest.tolist()):
+            if isinstance(outcome, DataError):
+                self.failed[group] = " ".join(str(outcome).split())
+            else:
+                self.single[group] = outcome[0]
+
+    @cached_property
+    def keys(self) -> pl.DataFrame:
+        """The group columns, in their own types."""
+        columns = {}
+        for name, labels in zip(
+            self.data.by, zip(*self.data.census.keys, strict=True), strict=True
+        ):
+            cells, kind = pl.Series(labels), self.data.source.kind(name)
+            typed = (
+                [cells.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Float64)]
+                if kind in ("integer", "number")
+                else []
+            )
+            typed += [cells.str.to_date("%Y-%m-%d", strict=False)] if kind == "date" else []
+            typed += [cells == "True"] if kind == "flag" else []
+            columns[name] = next((series for series in typed if not series.has_nulls()), cells)
+        return pl.DataFrame(columns)
+
+    @cached_property
+    def _batch_figures(self) -> dict[str, Any]:
+        assert self.batch is not None
+        batch, layout, known = self.batch, self.design.layout, self.data.options.sigma
+        n, count, centred = (
+            self.data.census.sums[1, batch.groups],
+            layout.coding.width,
+            layout.constant is not None,
+        )
+        df, k = n - count, count - centred
+        sigma = np.full(len(n), float(known)) if known else np.sqrt(batch.rss / df)
+        f = batch.explained / sigma**2 / (1 if known and k else k or math.nan)
+        line = inference.slope_column(self.design)
+        found = inference.goodness(
+            n=n,
+            df=df,
+            rss=batch.rss,
+            explained=batch.explained * bool(k),
+            centred=centred,
+            direction=1 if line is None else batch.coef[:, line],
+            known_sigma=known,
+            log_det=self.data.census.sums[3, batch.groups],
+            parameters=count,
+        )
+        p_value = f_p_value(f, k, math.inf if known else df)
+        return found | {
+            "n": n,
+            "df_residual": df,
+            "rss": batch.rss,
+            "sigma": sigma,
+            "f": f,
+            "p_value": p_value,
+        }
+
+    def coefficients(self, level: float) -> pl.DataFrame:
+        names, parts = self.design.names, []
+        if self.batch is not None:
+            figures, count = self._batch_figures, len(names)
+            errors = self.batch.unit_errors * figures["sigma"][:, None]
+            df = math.inf if self.data.options.sigma else figures["df_residual"].repeat(count)
+            columns = inference.test_columns(
+                self.batch.coef.ravel(), errors.ravel(), df, True, 0, level
+            )
+            terms = pl.Series(names).gather(np.tile(np.arange(count), len(errors)))
+            parts.append(table({"group": self.batch.groups.repeat(count), "term": terms} | columns))
+        for group, estimate in self.single.items():
+            own = inference.coefficients(estimate, level)
+            parts.append(own.insert_column(0, pl.Series("group", [group] * len(own))))
+        if self.failed:
+            nothing = np.full(len(self.failed) * len(names), np.nan)
+            where = {
+                "group": np.repeat(list(self.failed), len(names)),
+                "term": names * len(self.failed),
+            }
+            parts.append(
+                table(where | inference.test_columns(nothing, nothing, 1, False, 0, level))
+            )
+        return self._by_group(parts)
+
+    @cached_property
+    def figures(self) -> dict[str, Array]:
+        """Each statistic for all the groups, in order."""
+        figures = {name: np.full(len(self.data.index), np.nan) for name in _FIGURES}
+        figures["n"] = self.data.census.sums[1].copy()
+        for name in _FIGURES if self.batch is not None else ():
+            figures[name][self.batch.groups] = self._batch_figures[name]  # type: ignore[union-attr]
+        for group, estimate in self.single.items():
+            for name, value in asdict(inference.statistics(estimate)).items():
+                figures[name][group] = value
+        return figures
+
+    def statistics(self, lang: str = "en") -> pl.DataFrame:
+        reasons: list[str | None] = [
+            self.failed.get(group) for group in range(len(self.data.index))
+        ]
+        for group, estimate in self.single.items():
+            reasons[group] = (
+                " ".join(n.text(lang) for n in notes_on(estimate) if n.key in _REASONS) or None
+            )
+        return beside(
+            self.keys, table(self.figures | {"n": self.figures["n"].astype(int), "reason": reasons})
+        )
+
+    def same_slopes(self) -> pl.DataFrame:
+        options, figures = self.data.options, self.figures
+        if (
+            options.method != OLS()
+            or options.error_cov is not None
+            or options.se != "classical"
+            or self.data.learns
+        ):
+            raise ModelError(
+                "same_slopes is an F test for ordinary or weighted least squares with classical "
+                "errors, and without center() or scale(). Fit the groups that way."
+            )
+        included = ~np.isnan(figures["rss"])
+        if included.sum() < 2:
+            raise DataError(
+                "Fewer than two groups could be fitted, so there are no slopes to compare."
+            )
+        rss, df_residual = figures["rss"][included].sum(), figures["df_residual"][included].sum()
+        shared_rss, shared_df = shared_slopes(self.data, self.design, included)
+        df, f = shared_df - df_residual, math.nan
+        exact = sum(estimate.solution.exact for estimate in self.single.values()) == included.sum()
+        if df > 0 and (options.sigma or (df_residual and not exact)):
+            f = max(shared_rss - rss, 0) / (
+                options.sigma**2 if options.sigma else df * rss / df_residual
+            )
+        p_value = f_p_value(f, df, math.inf if options.sigma else df_residual)
+        schema = {"df": int, "df_residual": int, "f": float, "p_value": float}
+        return table_of_rows(schema, [(int(df), int(df_residual), float(f), float(p_value))])
+
+    def _by_group(self, parts: list[pl.DataFrame]) -> pl.DataFrame:
+        whole = pl.concat(parts).sort("group", maintain_order=True) if len(parts) > 1 else parts[0]
+        return beside(self.keys[whole["group"]], whole.drop("group"))

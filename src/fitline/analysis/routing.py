@@ -1,0 +1,64 @@
+"""Predictions in which each row goes to its group's fit."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.prediction import Predictor, Reach
+from fitline.analysis.tables import beside
+from fitline.errors import DataError, listing, quote
+from fitline.estimate.grouped import GroupedData
+from fitline.sources.source import Source, matched_blocks
+
+_SCHEMA = dict.fromkeys(
+    ("fitted", "std_error", "mean_lower", "mean_upper", "lower", "upper"), pl.Float64
+)
+
+
+def routed(
+    data: GroupedData,
+    source: Source,
+    reaches: Callable[[Iterable[int]], dict[int, Reach]],
+    weights: Any,
+    level: float,
+    approximate: bool,
+    carry: bool,
+) -> Iterator[pl.DataFrame]:
+    """`reaches` gives the fits of those of some groups that have one."""
+    example = next(
+        (found for group in range(len(data.index)) for found in reaches([group]).values()), None
+    )
+    if example is None:
+        raise DataError("No group could be fitted, so there is nothing to predict with.")
+    model = Predictor(example, source, weights, level, approximate, carry)
+    request = model.request._replace(labels=model.request.labels + data.by, rows=2**20)
+    nothing = pl.DataFrame(schema=_SCHEMA | {"extrapolated": pl.Boolean})
+    for block in matched_blocks(model.source, request, example.estimate.kinds):
+        groups = data.groups_of(block)
+        if (groups == -2).any():
+            index = int((groups == -2).argmax())
+            key = ", ".join(
+                labels.levels[labels.codes[index]]
+                for labels in map(block.labels.__getitem__, data.by)
+            )
+            known = listing(quote(", ".join(key)) for key in data.index)
+            raise DataError(
+                f"{block.place(index)}: the group {quote(key)} was not in the fitted data.\nThe "
+                f"groups are {known}."
+            )
+        order = np.argsort(groups, kind="stable")
+        present, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)
+        fits, in_order = (
+            reaches(present[present >= 0].tolist()),
+            replace(block, carried=None).take(order),
+        )
+        parts = [
+            model.of(fits[group])(in_order.take(slice(start, start + count)))
+            if group in fits
+            else nothing.clear(count)
+            for group, start, count in zip(present.tolist(), starts, counts.tolist(), strict=True)
+        ]
+        yield beside(block.carried, pl.concat([nothing, *parts], rechunk=True)[np.argsort(order)])

@@ -1,0 +1,66 @@
+"""The report on groups."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import polars as pl
+
+from fitline.analysis.account import Account, digests
+from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.group_tables import GroupTables
+from fitline.analysis.prediction import Reach
+from fitline.errors import listing
+from fitline.messages import say
+from fitline.render.document import Gallery, Part
+from fitline.render.group_summary import group_parts, verdict
+from fitline.render.html import as_page
+from fitline.render.plots import group_plots
+from fitline.render.plots.canvas import as_svg
+from fitline.render.plots.draw import figure_of
+from fitline.render.plots.group_plots import MOST_LINES
+from fitline.render.plots.scene import Scene
+from fitline.render.report import provenance
+
+__all__ = ["MOST_LINES", "group_report"]
+
+
+def group_report(
+    tables: GroupTables, first: Mapping[int, Reach], level: float, lang: str, command: str | None
+) -> str:
+    data, model = tables.data, tables.data.model
+    document: list[Part] = [verdict(tables, level, lang)]
+    scenes = [
+        (
+            ", ".join(data.census.keys[group]),
+            Scene(reach.estimate, Evidence(reach.rows), level, lang),
+        )
+        for group, reach in first.items()
+        if reach.rows
+    ]
+    if scenes and scenes[0][1].is_simple:
+        drawn = as_svg(figure_of([lambda ax: group_plots.lines(ax, scenes)]))
+        document.append(Gallery([(drawn, say("groups.lines", lang, count=MOST_LINES))]))
+    coefficients = tables.coefficients(level)
+    panels: list[tuple[str, str]] = []
+    for term in tables.design.names[:4]:
+        draw = partial(
+            group_plots.intervals,
+            table=coefficients.filter(pl.col("term") == term),
+            width=len(data.by),
+        )
+        caption = "" if panels else say("groups.intervals", lang, count=group_plots.MOST_INTERVALS)
+        if term in coefficients["term"]:
+            panels.append((as_svg(figure_of([draw], small=True)), caption))
+    found = data.census.whole
+    account = Account(
+        found.rows + found.missing + found.weightless, found.rows, {}, (), digests(data.source)
+    )
+    document += [
+        Gallery(panels),
+        *group_parts(tables, level, lang, 100),
+        *provenance(account, command, lang),
+    ]
+    title = say(
+        "report.title", lang, response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
+    )
+    return as_page(title, document, lang)

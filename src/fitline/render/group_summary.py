@@ -1,0 +1,70 @@
+"""Groups side by side."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import polars as pl
+
+from fitline.analysis.group_tables import GroupTables
+from fitline.errors import FitlineError
+from fitline.estimate.notes import data_notes
+from fitline.messages import say
+from fitline.render.document import Bullets, Heading, Lead, Paragraph, Part
+from fitline.render.numbers import number, p_clause, percent, tabulate
+
+
+def verdict(tables: GroupTables, level: float, lang: str) -> Lead:
+    text = say(
+        "groups.count",
+        lang,
+        count=len(tables.keys),
+        formula=tables.data.model.formula,
+        by=", ".join(tables.data.by),
+    )
+    with suppress(FitlineError):
+        _, _, f, p_value = tables.same_slopes().row(0)
+        if p_value is not None:
+            key = "groups.differ" if p_value < 1 - level else "groups.agree"
+            text += say("word.space", lang) + say(
+                key, lang, test=f"F = {number(f, 5)}, {p_clause(p_value)}"
+            )
+    return Lead(text, warning=bool(tables.failed))
+
+
+def group_parts(tables: GroupTables, level: float, lang: str, most: int) -> Iterator[Part]:
+    """The first `most` groups."""
+    width = len(tables.data.by)
+    found, coefficients = tables.statistics(lang), tables.coefficients(level)
+    shown = found[:most]
+    keys = found.columns[:width]
+    coefficients = coefficients.filter(
+        pl.Series(coefficients[:, :width].to_struct().rle_id() < most)
+    )[: 10 * most]
+    labels = {"level": percent(level), "alpha": "", "symbol": "F"}
+    own = {name: name for name in coefficients.columns[:width]}
+    columns = ("term", "estimate", "std_error", "p_value", "lower", "upper")
+    yield Heading(say("report.coefficients", lang))
+    yield tabulate(
+        coefficients, lang, own | {name: say(f"column.{name}", lang, **labels) for name in columns}
+    )
+    yield Heading(say("groups.statistics", lang))
+    figures = {
+        "n": "n",
+        "sigma": "s",
+        "r_squared": "R²",
+        "f": "F",
+        "p_value": say("column.p_value", lang),
+    }
+    yield tabulate(shown, lang, {name: name for name in keys} | figures)
+    if len(found) > most:
+        yield Paragraph(say("groups.abridged", lang, shown=most, count=len(found)))
+    data = tables.data
+    notes = [
+        remark.text(lang) for remark in data_notes(data.source, data.request, data.census.whole)
+    ]
+    notes += [
+        f"{', '.join(map(str, row[:width]))}: {row[-1]}"
+        for row in found.drop_nulls("reason")[:most].rows()
+    ]
+    if notes:
+        yield from (Heading(say("summary.notes", lang)), Bullets(notes))

@@ -1,0 +1,65 @@
+"""fitline as a scikit-learn regressor. It needs the extra `sklearn`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fitline.api.fitting import fit
+from fitline.estimate.options import Method
+from fitline.numerics import Array
+
+
+class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """A thin adapter over `fitline.fit`. After fitting, `fit_` is the full result.
+
+    Args:
+        method: As for `fitline.fit`.
+        degree: Adds powers of each column, up to this one.
+        fit_intercept: Whether the model has one.
+        weights_are: How to read `sample_weight`: as `"frequencies"`, which is scikit-learn's rule,
+            or as inverse variances (`"weights"`). Any that are not whole numbers are the latter.
+    """
+
+    def __init__(
+        self,
+        method: str | Method = "ols",
+        degree: int = 1,
+        fit_intercept: bool = True,
+        weights_are: str = "frequencies",
+    ) -> None:
+        self.method = method
+        self.degree = degree
+        self.fit_intercept = fit_intercept
+        self.weights_are = weights_are
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Regressor":
+        X, y = validate_data(self, X, y, y_numeric=True, dtype=float, ensure_min_samples=2)
+        options: dict[str, Any] = {}
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight, dtype=float)
+            counts = self.weights_are == "frequencies" and (weights == np.rint(weights)).all()
+            options["frequencies" if counts else "weights"] = weights
+        self.fit_ = fit(
+            x=self._table(X),
+            y=y,
+            degree=self.degree,
+            intercept=self.fit_intercept,
+            method=self.method,
+            **options,
+        )
+        coef = np.nan_to_num(self.fit_.coef)  # a term that is not estimable adds nothing
+        self.intercept_ = float(coef[0]) if self.fit_intercept else 0.0
+        self.coef_: Array = coef[int(self.fit_intercept) :]
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """NaN for a row that the fitted data cannot identify."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=float)
+        return np.array(self.fit_.predict(self._table(X), weights=1)["fitted"])
+
+    def _table(self, X: Array) -> Any:
+        names = getattr(self, "feature_names_in_", None)
+        return X if names is None else dict(zip(names, X.T, strict=True))

@@ -1,0 +1,38 @@
+"""Several files as one table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from fitline.messages import Note, note
+from fitline.sources.block import Block, Request
+from fitline.sources.source import Origin, Source, Wrapper, matched_blocks
+
+
+class Several(Wrapper):
+    """The first file names the columns. The others' are matched by name, and opened in turn."""
+
+    def __init__(self, paths: Sequence[Path], opener: Callable[[Path], Source]) -> None:
+        super().__init__(opener(paths[0]))
+        self._paths, self._opener = paths, opener
+        self.origins = tuple(map(Origin.of, paths))
+
+    def notes(self, request: Request) -> tuple[Note, ...]:
+        return (note("files", count=len(self._paths), first=self.name), *super().notes(request))
+
+    def sample(self, request: Request) -> tuple[Block, bool]:
+        return self.inner.sample(request)[0], False
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        sources = (self._opener(path) if i else self.inner for i, path in enumerate(self._paths))
+        start = 0
+        for source in sources:
+            for block in matched_blocks(source, request, self.kinds(request)):
+                if block.carried is not None:
+                    block.carried = block.carried.select(
+                        pl.nth([source.columns.index(source.resolve(n)) for n in self.columns])
+                    )
+                    block.carried.columns = list(self.columns)
+                yield block.starting_at(start, renumber=True)
+                start += len(block)
