@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench installs
 
 demo: .venv/.dev
 	$(BIN)/fitline fit examples/yield.csv
@@ -16,8 +16,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# NIST=folder adds the table of correct digits; SUITES="core files" reruns only those sections.
 bench: .venv/.bench
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks $(SUITES) $(if $(NIST),--nist $(NIST)) --write docs/benchmarks.md
+
+installs: .venv/.dev
+	bash .ci/installs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

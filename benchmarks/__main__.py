@@ -1,35 +1,47 @@
-"""Print the benchmark tables as Markdown."""
+"""Measure, and print the tables as Markdown or put them into a page."""
 
 import argparse
 import importlib
+import re
 import warnings
+from pathlib import Path
 
 from benchmarks import coverage, nist
 from benchmarks.timing import HEADER
 
-SUITES = {
-    "core": "Least squares",
-    "files": "Files",
-    "estimators": "Other estimators",
-    "inverse": "Using a fit",
-    "checks": "Checks and reports",
-    "simulation": "Simulation",
-}
+TIMED = ["core", "files", "estimators", "inverse", "checks", "simulation", "scale", "awkward"]
+SIMULATED = {"coverage": coverage.table, "false-alarms": coverage.false_alarms}
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; all by default")
-parser.add_argument("--nist", metavar="FOLDER", help="NIST's .dat files, for the table of digits")
-parser.add_argument("--coverage", action="store_true", help="simulate the intervals' coverage")
-arguments = parser.parse_args()
-warnings.simplefilter("ignore")
 
-if arguments.nist:
-    print("## Correct digits\n", *nist.table(arguments.nist), "", sep="\n")
-if arguments.coverage:
-    print("## Coverage\n", *coverage.table(), "", sep="\n")
-    print("## False alarms\n", *coverage.false_alarms(), "", sep="\n")
-for suite in arguments.suites or SUITES:
-    print(f"## {SUITES[suite]}\n\n{HEADER}")
-    for row in importlib.import_module(f"benchmarks.{suite}").rows():
-        print(row, flush=True)
-    print()
+def lines_of(suite, arguments):
+    if suite == "nist":
+        yield from nist.table(arguments.nist)
+    elif suite in SIMULATED:
+        yield from SIMULATED[suite]()
+    else:
+        yield HEADER
+        yield from importlib.import_module(f"benchmarks.{suite}").rows()
+
+
+def main():
+    everything = [*TIMED, *SIMULATED]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"of {', '.join(everything)}; all by default")
+    parser.add_argument("--nist", metavar="FOLDER", help="NIST's .dat files: adds correct digits")
+    parser.add_argument("--write", metavar="PAGE", type=Path, help="replace this page's tables")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for suite in dict.fromkeys(["nist"] * bool(arguments.nist) + (arguments.suites or everything)):
+        table = ""
+        for line in lines_of(suite, arguments):
+            print(line, flush=True)
+            table += line + "\n"
+        print()
+        if arguments.write:  # each table follows a comment with its suite's name
+            page = arguments.write.read_text("utf-8")
+            old = re.search(rf"<!-- {suite} -->\n((?:\|.*\n)*)", page)
+            arguments.write.write_text(page[: old.start(1)] + table + page[old.end(1) :], "utf-8")
+
+
+if __name__ == "__main__":  # Dask's workers import this module again
+    main()

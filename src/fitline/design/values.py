@@ -62,11 +62,21 @@ class Values:
     def total(self, per_row: Array | None = None) -> float:
         return counted(per_row, self.frequencies, len(self))
 
-    def reordered(self, order: Array) -> "Values":
-        weights, counts = (
-            None if v is None else v[order] for v in (self.weights, self.frequencies)
+    def picked(self, chosen: Array | slice) -> "Values":
+        """Some of the rows, or all in another order, in a buffer of their own. The ranges stay."""
+        if isinstance(chosen, slice):
+            numbers, index = self.numbers[:, chosen].copy(), np.arange(*chosen.indices(len(self)))
+        else:
+            numbers, index = self.numbers.take(chosen, axis=1), chosen
+        return replace(
+            self,
+            index=index if self.index is None else self.index[chosen],
+            numbers=numbers,
+            remainders={variable: rest[chosen] for variable, rest in self.remainders.items()},
+            labels=[Labels(codes[chosen], levels) for codes, levels in self.labels],
+            weights=None if self.weights is None else self.weights[chosen],
+            frequencies=None if self.frequencies is None else self.frequencies[chosen],
         )
-        return replace(_subset(self, order), weights=weights, frequencies=counts)
 
     def copy(self) -> "Values":
         return replace(self, numbers=self.numbers.copy())
@@ -185,14 +195,6 @@ def _finite(values: Values) -> bool:
 
 
 def _subset(values: Values, chosen: Array) -> Values:
-    numbers = values.numbers.take(chosen, axis=1)
-    low, high = _ranges(numbers)
-    return replace(
-        values,
-        index=chosen if values.index is None else values.index[chosen],
-        numbers=numbers,
-        low=low,
-        high=high,
-        remainders={variable: rest[chosen] for variable, rest in values.remainders.items()},
-        labels=[Labels(codes[chosen], levels) for codes, levels in values.labels],
-    )
+    values = values.picked(chosen)
+    values.low, values.high = _ranges(values.numbers)
+    return values

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +37,11 @@ def common_design(data: GroupedData) -> Design:
 
 
 def _columns(design: Design, runs: Runs, centres: Array) -> Array:
-    """The working columns about each run's centres, times the root of each row's mass."""
-    values = runs.values.copy()
+    """The working columns about each run's centres, times the root of each row's mass.
+
+    The runs' values are overwritten.
+    """
+    values = runs.values
     values.numbers[1:] -= centres.repeat(runs.counts, axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
         columns: Array = design.matrix(values).full().take(design.layout.slots, axis=0)
@@ -57,18 +61,18 @@ def solve_groups(data: GroupedData, design: Design) -> Batch | None:
     with np.errstate(invalid="ignore"):
         centres = np.nan_to_num(census.sums[4:] / census.sums[2]) * layout.centred[:, None]
 
-    def summarise(runs: Runs) -> Array:
-        groups = [index[key] for key in runs.keys]
-        columns, grams = (
-            _columns(design, runs, centres[:, groups]),
-            np.zeros((width, width, len(index))),
-        )
-        product = np.empty(columns.shape[1])
-        with np.errstate(over="ignore", invalid="ignore"):
-            for i, j in zip(*np.triu_indices(width), strict=True):
-                grams[i, j, groups] = grams[j, i, groups] = runs.sums(
-                    np.multiply(columns[i], columns[j], out=product)
-                )
+    left, right = np.triu_indices(width)
+
+    def summarise(block: Runs) -> Array:
+        grams = np.zeros((width, width, len(index)))
+        for runs in block.pieces(width):
+            groups = np.array([index[key] for key in runs.keys], dtype=int)
+            columns = _columns(design, runs, centres[:, groups])
+            with np.errstate(over="ignore", invalid="ignore"):
+                sums = np.vstack([runs.sums(columns[i] * columns[i:]) for i in range(width)])
+            grams[left[:, None], right[:, None], groups] = grams[
+                right[:, None], left[:, None], groups
+            ] = sums
         return grams
 
     grams = data.fold(summarise, operator.add)
@@ -119,12 +123,14 @@ def shared_slopes(data: GroupedData, design: Design, included: Array) -> tuple[f
     )[:, None]
 
     def over_rows(measure: Callable[[Array, Array, Runs], Array]) -> Array:
-        def summarise(runs: Runs) -> Array:
+        def of_piece(runs: Runs) -> Array:
             groups = np.array([index[key] for key in runs.keys], dtype=int)
             columns = _columns(design, runs, centre.repeat(len(groups), axis=1))[: count + 1]
             return measure(columns * included[groups].repeat(runs.counts), groups, runs)
 
-        total: Array = data.fold(summarise, operator.add)
+        total: Array = data.fold(
+            lambda block: reduce(operator.add, map(of_piece, block.pieces(count))), operator.add
+        )
         return total
 
     def roots(runs: Runs) -> Array | float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ T = TypeVar("T")
 Key = tuple[str, ...]
 
 MOST_GROUPS = 2_000_000
+_PIECE_CELLS = 150_000
 _HELD_CELLS = 6_000_000  # of the rows that are gathered in memory at one time
 
 
@@ -49,6 +51,15 @@ class Runs(NamedTuple):
     keys: list[Key]
     starts: Array
     counts: Array
+
+    def pieces(self, width: int) -> Iterator["Runs"]:
+        """Whole runs, so few at a time that they stay in cache, each in a buffer of its own."""
+        cuts = np.flatnonzero(np.diff(self.starts * width // _PIECE_CELLS, prepend=-1)).tolist()
+        for first, last in pairwise([*(cuts or [0]), len(self.starts)]):
+            counts = self.counts[first:last]
+            start = int(self.starts[first]) if len(counts) else 0
+            values = self.values.picked(slice(start, start + int(counts.sum())))
+            yield Runs(values, self.keys[first:last], self.starts[first:last] - start, counts)
 
     def sums(self, per_row: Array) -> Array:
         return (
@@ -299,7 +310,7 @@ def _runs(reading: Reading, key_count: int, block: Block) -> Runs:
     counts = np.bincount(codes, minlength=len(keys))
     if np.count_nonzero(codes[1:] != codes[:-1]) >= np.count_nonzero(counts):  # not together yet
         order = np.argsort(codes.astype(np.min_scalar_type(len(keys))), kind="stable")
-        values, codes = values.reordered(order), codes[order]
+        values, codes = values.picked(order), codes[order]
     starts = np.flatnonzero(np.diff(codes, prepend=-1))
     return Runs(
         values, [keys[code] for code in codes[starts].tolist()], starts, counts[codes[starts]]

@@ -7,8 +7,8 @@ import numpy as np
 
 from fitline.numerics import Array
 
-# Below this many rows of a block, BLAS's general product beats its symmetric one.
-_NARROW = 8
+# A product of few long rows is up to four times as quick in tiles, for which BLAS has kernels.
+_NARROW, _TILE = 16, 512
 
 
 class Indicators(NamedTuple):
@@ -57,7 +57,9 @@ class Matrix:
 
     def combine(self, coefficients: Array, out: Array | None = None) -> Array:
         """Linear combinations of the columns: a row for each row of `coefficients`."""
-        result: Array = np.matmul(coefficients[:, : len(self.dense)], self.dense, out=out)
+        result: Array = _product(
+            np.ascontiguousarray(coefficients[:, : len(self.dense)]), self.dense, out
+        )
         for span, group in self._placed():
             padded = np.pad(coefficients[:, span], ((0, 0), (0, 1)))
             result += padded.take(group.codes, axis=1) * self.dense[group.carrier]
@@ -87,14 +89,34 @@ class Matrix:
         return placed
 
 
+def _tiles(rows: Array) -> tuple[Array, Array]:
+    """A view of the whole tiles, stacked, and the columns left over."""
+    whole = rows.shape[1] // _TILE * _TILE
+    return rows[:, :whole].reshape(len(rows), -1, _TILE).transpose(1, 0, 2), rows[:, whole:]
+
+
+def _suits_tiles(rows: Array) -> bool:
+    return 1 < len(rows) < _NARROW and rows.shape[1] > 4 * _TILE and rows.flags.c_contiguous
+
+
 def dense_gram(rows: Array) -> Array:
     """`rows @ rows.T`."""
-    count, length = rows.shape
-    if not 1 < count < _NARROW or length < 1024:
+    if not _suits_tiles(rows):
         gram: Array = np.dot(rows, rows.T)
         return gram
-    gram = np.empty((count, count))
-    gram[1:] = np.dot(rows[1:], rows.T)
+    tiles, rest = _tiles(rows)
+    gram = np.empty((len(rows), len(rows)))
+    # Without the first row the product is not symmetric, so NumPy takes the general routine.
+    gram[1:] = (tiles[:, 1:] @ tiles.transpose(0, 2, 1)).sum(axis=0) + rest[1:] @ rest.T
     gram[0, 1:] = gram[1:, 0]
     gram[0, 0] = np.einsum("i,i", rows[0], rows[0])
     return gram
+
+
+def _product(left: Array, rows: Array, out: Array | None) -> Array:
+    if not (_suits_tiles(rows) and len(left)):
+        return np.matmul(left, rows, out=out)
+    out = np.empty((len(left), rows.shape[1])) if out is None else out
+    for part, place in zip(_tiles(rows), _tiles(out), strict=True):
+        np.matmul(left, part, out=place)
+    return out

@@ -21,6 +21,8 @@ from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.numerics.solve import Solution
 from fitline.render.json import plain
+from fitline.render.summary import summary
+from fitline.render.text import as_text
 
 FORMAT, FORMAT_VERSION = "fitline model", 1
 MOST_BYTES = 2**31
@@ -103,7 +105,10 @@ def load(path: Path) -> tuple[Estimate, float | None]:
         if not newer:
             if record.pop("checksum") != _checksum(record):
                 raise damaged
-            return _estimate(record), record["largest_leverage"]
+            estimate, largest = _estimate(record), record["largest_leverage"]
+            with np.errstate(all="ignore"):
+                as_text(summary(estimate))  # whatever is wrong with it must show now, not in use
+            return estimate, None if largest is None else float(largest)
     except OSError as error:
         raise DataError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
     except (
@@ -114,6 +119,7 @@ def load(path: Path) -> tuple[Estimate, float | None]:
         AttributeError,
         ArithmeticError,
         RecursionError,
+        pl.exceptions.PolarsError,
     ):
         raise damaged from None
     raise DataError(
@@ -192,7 +198,7 @@ def _estimate(record: dict[str, Any]) -> Estimate:
         low=_array(record["low"], count),
         high=_array(record["high"], count),
         solution=solution,
-        data_notes=tuple(Note(key, _note_values(key, values)) for key, values in record["notes"]),
+        data_notes=tuple(Note(key, values) for key, values in record["notes"]),
         spread=_optional(record["spread"], rank, -1),
         unknowable=_optional(record["unknowable"], rank, -1),
         ols=ols
@@ -204,8 +210,3 @@ def _estimate(record: dict[str, Any]) -> Estimate:
         **{name: record[name] for name in _AS_THEY_ARE},
         **{name: _number(record[name]) for name in _NUMBERS},
     )
-
-
-def _note_values(key: str, values: dict[str, Any]) -> dict[str, Any]:
-    str(Note(key, values))  # an unknown note is damage, and must show now
-    return values

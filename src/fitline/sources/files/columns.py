@@ -71,7 +71,8 @@ class Interpreter:
         if kind == "number":  # 2, 2.0 and 2,0 are one level
             levels = pl.Series(names, dtype=pl.String)
             values = text.to_numbers(levels, self.mark(column, levels))
-            absent |= (self.without_codes(values).is_null() & values.is_not_null()).to_numpy()
+            coded = self.without_codes(values).is_null() & values.is_not_null()
+            absent = [gone or code for gone, code in zip(absent, coded, strict=True)]
             names = [
                 name if v is None else label_of(v) for name, v in zip(names, values, strict=True)
             ]

@@ -1,0 +1,158 @@
+"""Whatever we read ourselves gives a result or a FitlineError, and nothing else."""
+
+import json
+import warnings
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BASE, ROOT
+
+import fitline as fl
+from fitline.design.expressions import evaluate
+from fitline.design.syntax import parse_expression
+from fitline.render import model_file
+from fitline.sources.files import cells
+
+TOKENS = [*"xzgy", *"+-*/:^().,~{}`\"'=", "**", "0", "1", "2", "0.5", "1e999", " ", "温"]
+TOKENS += ["log(", "I(", "C(", "poly(", "center(", "scale(", "ref=", "np.", "exp(", "sqrt("]
+texts = st.lists(st.sampled_from(TOKENS), max_size=12).map("".join)
+arithmetic = st.recursive(
+    st.sampled_from(["x", "z", "2", "0.5", "0"]),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, st.sampled_from("+-*/^"), inner)
+        | st.builds(
+            "{}({})".format, st.sampled_from(["-", "log", "abs", "exp", "center", "I"]), inner
+        )
+    ),
+    max_leaves=6,
+)
+
+
+def survives(call):
+    with suppress(fl.FitlineError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", fl.FitlineWarning)
+        fit = call()
+        assert str(fit) and len(fit.coefficients()) == len(fit.terms)
+        return fit
+
+
+@given(texts | st.text(max_size=20), texts | arithmetic)
+def test_formulas(left, right):
+    survives(lambda: fl.fit(f"y ~ {right}", BASE))
+    survives(lambda: fl.fit(f"{left} ~ {right}", BASE))
+    survives(lambda: fl.fit("y ~ x", BASE, weights=right))
+
+
+@given(arithmetic)
+def test_an_expression_is_written_back_as_it_was_meant(text):
+    node = parse_expression(text.replace("center", "abs"))
+    again = parse_expression(node.text(backticks=True))
+    assert again == node
+    np.testing.assert_array_equal(evaluate(again, BASE, {}), evaluate(node, BASE, {}))
+
+
+CELLS = [
+    "1",
+    "2.5",
+    "3,5",
+    "1,234",
+    "-4",
+    "",
+    " ",
+    "NA",
+    "x",
+    "y",
+    "a b",
+    '"',
+    '"q,r"',
+    "#",
+    "Total",
+]
+CELLS += [
+    "SD",
+    "5%",
+    "1e400",
+    "2024-01-05",
+    "01/02/03",
+    "<1",
+    "-",
+    "温",
+    "\0",
+    "(s)",
+    "sep=;",
+    "true",
+]
+lines = st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=9)
+
+
+@given(
+    lines,
+    st.sampled_from([",", ";", "\t", " ", "  ", "|"]),
+    st.integers(0, 9),
+    st.sampled_from([None, 0, 2]),
+)
+def test_tables(tmp_path_factory, rows, separator, at, header_row):
+    rows[at:at] = [["x", "y"], ["1", "2"], ["2", "3"], ["4", "4"]][: at + 1]
+    path = tmp_path_factory.getbasetemp() / "fuzz.csv"
+    path.write_text("\n".join(map(separator.join, rows)), "utf-8")
+    for formula in ("y ~ x", "y ~ C(x)", None):
+        survives(lambda formula=formula: fl.fit(formula, fl.read(path, header_row=header_row)))
+    with suppress(fl.FitlineError), warnings.catch_warnings(action="ignore"):
+        assert all(block.width > 7 for block in fl.fit("y ~ x", BASE).predict_blocks(path))
+
+
+@given(
+    st.binary(max_size=60),
+    st.sampled_from([b"", b"x,y\n1,2\n", b"\xff\xfe", b"\x1f\x8b", b"PK\3\4", b"ARROW1\0\0"]),
+)
+def test_bytes(tmp_path_factory, rest, start):
+    (path := tmp_path_factory.getbasetemp() / "fuzz.bin").write_bytes(start + rest)
+    survives(lambda: fl.fit(data=path))
+
+
+@given(st.text("0123456789.,-+eE%$() '−１", max_size=9), st.sampled_from(".,"))
+def test_a_cell_that_reads_as_a_number_has_its_digits(cell, mark):
+    value = cells.to_numbers(pl.Series([cell]), mark)[0]
+    if value is not None and "e" not in cell.lower():
+        digits = "".join(filter(str.isdigit, cells.plain(cell))).strip("0")
+        assert np.format_float_positional(abs(value)).replace(".", "").strip("0") == digits
+
+
+values = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-2, 9)
+    | st.floats(allow_nan=False)
+    | st.sampled_from(["x", "g", "log(", "ols"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["column", "x"]), inner, max_size=1)
+    ),
+    max_leaves=4,
+)
+
+
+@pytest.mark.parametrize("case", ["mm", "ridge"])
+@given(st.data(), values)
+def test_model_files(tmp_path_factory, case, data, value):
+    record = json.loads(
+        (ROOT / "tests" / "reference" / "format_1" / f"{case}.json").read_text("utf-8")
+    )
+    checksum, place = record.pop("checksum"), record
+    while True:
+        key = data.draw(
+            st.sampled_from(list(place) if isinstance(place, dict) else range(len(place)))
+        )
+        if not (isinstance(place[key], dict | list) and place[key] and data.draw(st.booleans())):
+            break
+        place = place[key]
+    place[key] = value
+    path = tmp_path_factory.getbasetemp() / "fuzz.json"
+    for stated in checksum, model_file._checksum(record):  # damaged, and made by another program
+        path.write_text(json.dumps(record | {"checksum": stated}))
+        with np.errstate(all="ignore"):
+            survives(lambda: fl.load(path))
