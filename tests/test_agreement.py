@@ -158,4 +158,5 @@ def test_compare(n):
         (fits[0], fl.fit("y ~ a + b", table(n, seed=1))),
         (fl.fit("y ~ a", gaps[0]), fl.fit("y ~ a + b", gaps[1])),
     ]
-    assert [fl.compare(*pair)["f"][1] for pair in untestable] == [None] * 5
+    with pytest.warns(fl.FitlineWarning, match="cannot be compared"):
+        assert [fl.compare(*pair)["f"][1] for pair in untestable] == [None] * 5

@@ -83,6 +83,13 @@ def test_weights_keep_the_accuracy_promise(seed, n, decades):
     assert (fit.coef - np.array(exact.coef, float)) / fit.std_error == near([0] * 3, abs=1e-7)
 
 
+def test_a_sandwich_with_nothing_to_look_at_is_null():
+    fit = fl.fit("y ~ g", BASE, se=fl.Cluster("g"))
+    assert np.isnan(
+        [*fit.std_error, fit.statistics.p_value]
+    ).all() and "no standard error" in notes(fit)
+
+
 def test_leverage_one():
     fit = fl.fit("y ~ x + h", BASE | {"h": list("aaaaab")}, se="hc3")
     assert fit.std_error[1:] == near([0.06815349, np.nan])

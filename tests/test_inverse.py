@@ -252,6 +252,18 @@ def test_standards_read_back():
         (lambda: fl.fit("y ~ x + z", BASE).calibrate(7), "which predictor"),
         (lambda: fl.fit("y ~ x + g", BASE).control(1, 9), 'value for "g"'),
         (lambda: fl.fit("y ~ x", BASE).control(1, 9, at={"w": 1}), '"w" is not one'),
+        (lambda: fl.fit("y ~ x + z", BASE | {"z": 2 * X}).control(4, 10, at={"z": 6}), "alone"),
+        (lambda: fl.fit("y ~ x", BASE | {"x": [3] * 6}).calibrate(7), "constant"),
+        (
+            lambda: fl.fit("y ~ x + g", BASE | {"g": list("aaaaab")}, se="hc3").control(
+                1, 9, at={"g": "b"}
+            ),
+            "no standard error",
+        ),
+        (
+            lambda: fl.fit("log(y) ~ x", BASE).calibrate({"y": [-1, 5], "s": [1, 1]}, sample="s"),
+            'Sample "1"',
+        ),
         (lambda: fl.fit("y ~ x", BASE).control(9, 1), "under the high"),
         (lambda: fl.fit("y ~ x", BASE, method="ridge").control(1, 9), "biased"),
         (lambda: fl.fit("y ~ x", BASE).calibrate(7, replicates=0), "above 0"),
@@ -260,3 +272,23 @@ def test_standards_read_back():
 def test_refusals(call, message):
     with pytest.raises(fl.FitlineError, match=message):
         call()
+
+
+def test_weights_that_end_the_band_at_zero():
+    fit = fl.fit("y ~ x", BASE, weights="1/x")
+    assert row(fit.calibrate(0.1), "lower", "status") == [0, "extrapolated"]
+    assert fit.calibrate(-3).rows() == [
+        (-3, near((-3 - fit.coef[0]) / fit.coef[1]), None, None, "extrapolated")
+    ]
+    assert fit.control(high=5)["lower"][0] == 0
+    assert fl.fit("y ~ x", BASE, weights="1/x^2").control(high=5)["lower"][0] == -np.inf
+
+
+def test_replicates_share_one_weight():
+    fit = fl.fit("y ~ x", BASE, weights="1/y^2")
+    averaged = fit.calibrate({"y": [4, 9], "s": ["a", "a"]}, sample="s")
+    assert averaged.row(0)[2:6] == near(fit.calibrate(6.5, replicates=2).row(0)[:4])
+
+
+def test_a_centred_line_is_a_line():
+    assert limits_of(fl.fit("y ~ center(x)", BASE)) == near(limits_of(fl.fit("y ~ x", BASE)))

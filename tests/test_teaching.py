@@ -201,8 +201,8 @@ def test_least_squares_is_unbiased_with_the_variance_of_theory():
 
 def test_gls_is_more_precise_under_correlated_or_unequal_errors():
     x = np.random.default_rng(0).normal(size=20)
-    for errors, gain in ("ar1", 2), ("unequal", 1.2):
-        found = slopes(x=x, errors=errors, rho=0.8, methods=["ols", "gls"])
+    for errors, rho, gain in ("ar1", 0.8, 2), ("unequal", None, 1.2):
+        found = slopes(x=x, errors=errors, rho=rho, methods=["ols", "gls"])
         assert found["ols"]["variance"] > gain * found["gls"]["variance"]
 
 
@@ -227,3 +227,11 @@ def test_simulating_a_fit_is_seeded():
     )
     assert first.equals(second) and first["truth"].to_list() == list(fit.coef)
     assert (first["bias"].abs() < 4 * first["bias_error"]).all()
+
+
+def test_a_fits_own_errors_are_simulated():
+    fit = fl.fit("y ~ x", BASE, error_cov=fl.AR1(0.9))
+    expected = fl.simulate(
+        x={"x": X}, coef=fit.coef, sigma=fit.statistics.sigma, rho=0.9, replications=20
+    )
+    assert fl.simulate(fit, replications=20)["mse"].to_list() == near(expected["mse"].to_list())

@@ -1,6 +1,7 @@
 """Models side by side."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import polars as pl
 
 from fitline.analysis.inference import joint_test, statistics
 from fitline.analysis.tables import table_of_rows
-from fitline.errors import DataError
+from fitline.errors import DataError, FitlineWarning
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.numerics import Array
@@ -26,6 +27,13 @@ class Candidate(NamedTuple):
 
 def compare(models: Sequence[Candidate]) -> pl.DataFrame:
     """Each model is tested against the one before it, where one of the two holds the other."""
+    if len({(e.design.model.response, e.n, e.omitted) for e, _ in models}) > 1:
+        warnings.warn(
+            "These fits differ in their response or their rows, so RSS, R², AIC and BIC cannot "
+            "be compared between them.",
+            FitlineWarning,
+            stacklevel=3,
+        )
     rows = []
     for index, (estimate, _) in enumerate(models):
         found = statistics(estimate)

@@ -44,8 +44,8 @@ class Noise:
     def __post_init__(self) -> None:
         if self.errors not in ERRORS:
             raise ModelError(f"errors must be one of {listing(ERRORS)}; got {self.errors!r}.")
-        if not (0 <= self.outlier_share <= 1 and (self.sds > 0).all()):
-            raise ModelError("outlier_share must lie between 0 and 1, and sigma be above 0.")
+        if not 0 <= self.outlier_share <= 1:
+            raise ModelError("outlier_share must lie between 0 and 1.")
         AR1(self.rho)
 
     def draw(self, rng: np.random.Generator) -> Array:
@@ -58,7 +58,8 @@ class Noise:
 
             noise[1:] *= math.sqrt(1 - self.rho**2)
             noise = lfilter([1], [1, -self.rho], noise)
-        if count := round(self.outlier_share * n):
+        # Rounded at random, so that on average it is the share asked for.
+        if self.outlier_share and (count := min(int(self.outlier_share * n + rng.random()), n)):
             noise[rng.choice(n, count, replace=False)] += self.outlier_size * rng.choice(
                 [-1, 1], count
             )

@@ -42,8 +42,8 @@ def simulate(
     x: Any = None,
     coef: Sequence[float] | None = None,
     sigma: float | None = None,
-    errors: str = "normal",
-    rho: float = 0.5,
+    errors: str | None = None,
+    rho: float | None = None,
     outlier: tuple[int, float] | None = None,
     outlier_share: float = 0.0,
     outlier_size: float = 10.0,
@@ -60,8 +60,8 @@ def simulate(
         coef: The true coefficients, the intercept first if there is one more than x has columns.
         sigma: The errors' SD; 1 without a fit.
         errors: `"normal"`; `"heavy"` (t on 3 df); `"unequal"` (the SD rises fivefold with the
-            mean); or `"ar1"`.
-        rho: The correlation of neighbouring `"ar1"` errors.
+            mean); or `"ar1"`. By default, AR(1) if there is a rho and otherwise normal.
+        rho: The correlation of neighbouring `"ar1"` errors; by default the fit's, or 0.5.
         outlier: A row, numbered as the fit's input numbers it, and the amount to shift it by.
         outlier_share: The share of rows, drawn anew each time, to shift up or down.
         outlier_size: By how many SDs.
@@ -79,7 +79,11 @@ def simulate(
         raise ModelError(
             "replications must be a whole number of 2 or more, and seed one of 0 or more."
         )
-    truth = _truth(like, x, coef, sigma)
+    truth = _truth(like, x, coef, Options(sigma=sigma).sigma)
+    rho = like.details.rho if rho is None and like is not None else rho
+    errors = errors or ("normal" if rho is None else "ar1")
+    if rho is not None and errors != "ar1":
+        raise ModelError(f'A rho makes the errors "ar1", and they cannot be "{errors}" too.')
     sds = truth.sds
     if errors == "unequal":
         rise = 1 + 4 * (truth.means - truth.means.min()) / (np.ptp(truth.means) or 1)
@@ -91,7 +95,9 @@ def simulate(
                 f"{truth.rows[-1]}."
             )
         outlier = int(np.argmax(truth.rows == outlier[0])), float(outlier[1])
-    noise = simulation.Noise(sds, errors, rho, outlier, outlier_share, outlier_size)
+    noise = simulation.Noise(
+        sds, errors, 0.5 if rho is None else rho, outlier, outlier_share, outlier_size
+    )
     methods = list(methods) if isinstance(methods, list | tuple) else [methods]
     return simulation.simulate(truth, noise, methods, _rounds(replications), level, seed)
 
@@ -116,6 +122,12 @@ def _truth(
             f"coef needs a number for each of {len(like.terms)} terms: {', '.join(like.terms)}."
         )
     estimate = like._estimate if sigma is None else replace(like._estimate, sigma=sigma)
+    if estimate.error_model == "matrix":
+        raise ModelError(
+            "A fit with an error_cov matrix cannot be simulated. Use weights, or AR1()."
+        )
+    if sigma is None and (estimate.solution.exact or not estimate.sigma > 0):
+        raise ModelError("The fit is exact, so it gives no SD for the errors. Pass sigma.")
     return simulation.truth_of(estimate, like._fitted_rows("simulate"), given)
 
 

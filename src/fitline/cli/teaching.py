@@ -75,8 +75,8 @@ def simulate(
         ),
     ] = "ols,huber",
     errors: Annotated[
-        str, Option(metavar="KIND", help="normal, heavy, unequal or ar1.")
-    ] = "normal",
+        str | None, Option(metavar="KIND", help="normal, heavy, unequal or ar1.")
+    ] = None,
     outlier: Annotated[str | None, Option(metavar="ROW,SHIFT", help="Shift one row's y.")] = None,
     outlier_share: Annotated[float, Option(help="The share of rows to shift.")] = 0.0,
     outlier_size: Annotated[float, Option(help="By how many SDs.")] = 10.0,
@@ -97,8 +97,8 @@ def simulate(
         x=_numbers(x_values, "--x-values"),
         coef=_numbers(coef, "--coef"),
         sigma=sigma,
-        errors="ar1" if rho is not None and errors == "normal" else errors,
-        rho=0.5 if rho is None else rho,
+        errors=errors,
+        rho=rho,
         outlier=_numbers(outlier, "--outlier"),  # type: ignore[arg-type]
         outlier_share=outlier_share,
         outlier_size=outlier_size,

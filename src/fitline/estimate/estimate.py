@@ -216,13 +216,18 @@ class Estimate:
         if self.spread is None:
             return functionals
         noise: Array = functionals @ self.spread
-        if self.spread.shape[1] < self.rank or self.unknowable is not None:
-            negligible = 1e-7 * np.linalg.norm(functionals, axis=1)
-            noise[
-                np.linalg.norm(noise, axis=1) <= negligible * np.abs(self.spread).max(initial=0)
-            ] = 0
-            if self.unknowable is not None:
-                noise[np.abs(functionals @ self.unknowable).max(axis=1) > negligible] = np.nan
+        if self.spread.shape[1] == self.rank and self.unknowable is None and self.se == "classical":
+            return noise
+        if not noise.shape[1]:
+            noise = np.zeros((len(noise), 1))
+        negligible = 1e-7 * np.sqrt(np.einsum("ij,ij->i", functionals, functionals))
+        sizes = np.sqrt(np.einsum("ij,ij->i", noise, noise))
+        if self.se == "classical":  # what a singular covariance fixes is known exactly
+            noise[sizes <= negligible * np.abs(self.spread).max(initial=0)] = 0
+        else:  # a sandwich that is only rounding has had no errors to look at
+            noise[sizes < negligible] = np.nan
+        if self.unknowable is not None:
+            noise[np.abs(functionals @ self.unknowable).max(axis=1) > negligible] = np.nan
         return noise
 
     def std_errors(self, functionals: Array) -> Array:

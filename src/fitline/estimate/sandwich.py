@@ -29,7 +29,14 @@ def with_sandwich(estimate: Estimate, rows: FittedRows, kind: str | Cluster | HA
         estimate, meat = _newey_west(estimate, rows, kind.lags)
     else:
         estimate, meat = _heteroscedastic(estimate, rows, kind)
-    return replace(estimate, spread=square_root(meat))
+    estimate = replace(estimate, spread=square_root(meat))
+    lost = np.isnan(estimate.std_errors(estimate.solution.factor))
+    if lost.any() and estimate.unknowable is None:
+        terms = listing(
+            name for name, gone in zip(estimate.design.names, lost, strict=True) if gone
+        )
+        estimate = estimate.noting(note("no_sandwich", terms=terms))
+    return estimate
 
 
 def _scores(estimate: Estimate, block: Whitened) -> Array:

@@ -37,6 +37,7 @@ _RULES: list[tuple[str, Callable[..., Any]]] = [
     ("rss", lambda syy, regression_ss: syy - regression_ss),
     ("syy", lambda regression_ss, rss: regression_ss + rss),
     ("sxx", lambda regression_ss, slope: regression_ss / slope**2),
+    ("slope", lambda regression_ss, sxy: regression_ss / sxy),
     ("slope", lambda r, syy, sxx: r * Fraction(math.sqrt(syy / sxx))),
     ("intercept", lambda y_mean, slope, x_mean: y_mean - slope * x_mean),
     ("x_mean", lambda y_mean, intercept, slope: (y_mean - intercept) / slope),
@@ -79,6 +80,13 @@ def _derived(given: Mapping[str, Any]) -> Known:
 
 
 def _refuse_negative(known: Known) -> None:
+    size: Any = known.get("sum_yy", known.get("syy", 0))
+    if -Fraction(1, 10**12) * size <= known.get("rss", 0) < 0:
+        known["rss"] = Fraction(0)  # an exact fit, from sums that were added in floats
+    if known.get("slope") == 0 and known.get("regression_ss"):
+        raise DataError(
+            "The figures contradict each other: a slope of 0 explains nothing. Check them."
+        )
     for name, meaning in _NOT_NEGATIVE.items():
         if known.get(name, 1) < 0 or (name == "sxx" and known.get(name) == 0):
             raise DataError(

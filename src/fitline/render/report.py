@@ -66,7 +66,11 @@ def report(
 
 
 def _gallery(scene: Scene, *kinds: str) -> Gallery:
-    kinds = tuple(shown_as(scene, kind) for kind in kinds)
+    kinds = tuple(
+        shown_as(scene, kind)
+        for kind in kinds
+        if not {"intercept", "slope"} & set(scene.estimate.unknown)
+    )
     parts = [(kind, i, part) for kind in kinds for i, part in enumerate(drawings(scene, kind))]
     return Gallery(
         [

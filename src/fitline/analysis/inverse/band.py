@@ -6,7 +6,7 @@ On such a stretch, "this edge is below that level" is one interval, whatever the
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from fitline.errors import ModelError, quote
 from fitline.numerics import Array
 
 LOWER, FITTED, UPPER = -1, 0, 1
+_GENERIC = np.array([0.113, 0.347, 0.619, 0.887])  # shares of the range, at nothing in particular
 _AT_ONCE = 12_000  # levels whose working stays in cache
 
 
@@ -43,6 +44,7 @@ class Band(ABC):
     share: Any
     starts: Array  # of the stretches, as a column
     stops: Array
+    bends = False  # whether the curve has more than one branch
 
     @abstractmethod
     def crossing(self, edge: int, levels: Array) -> Crossing: ...
@@ -121,7 +123,8 @@ def line_band(curve: Curve, critical: float, share: Any) -> LineBand | None:
     low, high = curve.range
     x = np.array([low, low / 2 + high / 2, high])
     fitted, variance, _ = points = curve.at(x)
-    if not (np.isfinite(fitted).all() and x[0] < x[1] < x[2]):
+    undefined = critical and np.isnan(variance).any() and not curve.estimate.unknown
+    if undefined or not (np.isfinite(fitted).all() and x[0] < x[1] < x[2]):
         return None
     gradient = float((fitted[2] - fitted[0]) / (high - low))
     rises = np.diff(np.nan_to_num(variance)) / np.diff(x)
@@ -147,10 +150,16 @@ class SearchedBand(Band):
         periodic = bool(calls & {"sin", "cos"})
         x = search.grid(*curve.range, periodic)
         finite = self._is_finite(x)
-        if not finite.any():
+        low, high = curve.range
+        generic = low + (high - low) * _GENERIC
+        if low == high or np.isfinite(curve.at(generic).fitted).sum() < 2:
             raise ModelError(
                 f"The fit cannot say how the response depends on {quote(curve.name)} alone, "
-                "because it moves together with another term. Drop one of them."
+                "because it is constant or moves together with another term. Drop one of them."
+            )
+        if not self._is_finite(generic).any():
+            raise ModelError(
+                "The fit has no standard error here, so there is no band to cross. See its notes."
             )
         changes = np.flatnonzero(finite[1:] != finite[:-1])
         inside = changes + finite[changes + 1]
@@ -164,13 +173,13 @@ class SearchedBand(Band):
         ends[np.abs(ends) < 1e-100 * np.abs(curve.range).max()] = (
             0  # as near as 1/x lets a float go
         )
-        unbounded = curve.is_defined(x[[0, -1]]) & (not periodic)
-        if np.any(share):  # a weight that turns negative ends the domain too
-            unbounded &= ~np.isnan(
-                curve.at(ends[[0, -1], [0, 1]] * (1 + 1e-6)).observation_variance
-            )
-        ends[[0, -1], [0, 1]] = np.where(unbounded, [-np.inf, np.inf], ends[[0, -1], [0, 1]])
+        # The search ends at the grid's far end, where values overflow, or at the domain's edge.
+        outer = ends[[0, -1], [0, 1]]
+        overflows = (np.abs(self.edge(UPPER, outer)) > 1e140) & curve.is_defined(x[[0, -1]])
+        unbounded = (np.abs(outer) > 1e9 * max(-low, high)) | (overflows & (outer != 0))
+        ends[[0, -1], [0, 1]] = np.where(unbounded, [-np.inf, np.inf], outer)
         self.starts, self.stops = ends[:, :1], ends[:, 1:]
+        self.bends = self._has_branches()
 
     def edge(self, edge: int, x: Array) -> Array:
         points = self.curve.at(x)
@@ -194,9 +203,7 @@ class SearchedBand(Band):
         breaks = np.unique(np.concatenate([x[[0, -1]], *turns]))
         return [np.concatenate([[a], x[(x > a) & (x < b)], [b]]) for a, b in pairwise(breaks)]
 
-    @cached_property
-    def bends(self) -> bool:
-        """Whether the curve has more than one branch."""
+    def _has_branches(self) -> bool:
         rising = self.crossing(FITTED, np.empty(0)).rising
         return bool(rising.any() != rising.all() or (self.starts[1:] != self.stops[:-1]).any())
 

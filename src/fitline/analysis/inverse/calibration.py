@@ -11,6 +11,7 @@ from fitline.analysis.inverse.band import (
     Band,
     Intervals,
     SearchedBand,
+    band_of,
     line_band,
 )
 from fitline.analysis.inverse.curve import Curve
@@ -82,9 +83,12 @@ def _wald(band: Band, critical: float, owner: Array, x: Array) -> tuple[Array, A
 
 
 def _on_a_curve(band: SearchedBand, reach: Reach, y: Array, critical: float) -> Answers:
-    curve, roots = band.curve, solutions(band, y)
+    curve = band.curve
+    # A weight such as 1/x ends the band at 0, and the curve goes on.
+    bare = band_of(curve, 0, 0) if curve.name in curve.weight.columns() else band
+    roots = solutions(bare, y)
     inside = curve.within_range(roots)
-    near = np.asarray(inside.any(axis=0) & band.bends)  # then the far branches are left out
+    near = np.asarray(inside.any(axis=0) & bare.bends)  # then the far branches are left out
     roots[near & ~inside] = np.nan
     count = np.isfinite(roots).sum(axis=0)
     if band.critical:
@@ -92,6 +96,8 @@ def _on_a_curve(band: SearchedBand, reach: Reach, y: Array, critical: float) -> 
         far = (pieces.upper < curve.range[0]) | (pieces.lower > curve.range[1])
         kept = ~(far & near[pieces.owner])
         owner, x, lower, upper = _paired(Intervals(*(part[kept] for part in pieces)), roots, count)
+        undefined = (lower == upper) & np.isnan(band.sd(curve.at(x)))
+        lower[undefined] = upper[undefined] = np.nan
     else:
         owner, x = np.isfinite(roots).T.nonzero()[0], roots.T[np.isfinite(roots).T]
         lower, upper = _wald(band, critical, owner, x)
@@ -121,6 +127,7 @@ def _paired(pieces: Intervals, roots: Array, count: Array) -> tuple[Array, Array
     only = np.where(count == 1, np.nansum(roots, axis=0), np.nan)[pieces.owner[bare]]
     housed = np.isnan(roots)
     housed[stretch, pieces.owner[piece]] = True
+    housed[:, pieces.owner[bare][np.isfinite(only)]] = True
     # A band with no width, as an exact fit has, can miss its own solution by a rounding.
     homeless, lone = (~housed).T.nonzero()[0], roots.T[~housed.T]
     rows = np.concatenate([piece, bare])

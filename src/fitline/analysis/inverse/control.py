@@ -73,7 +73,9 @@ def why_none(band: Band, floor: float, ceiling: float, sides: int, level: float)
         return room - critical * band.sd(points) if critical else room / band.sd(points)
 
     def best(score: Callable[[Array], Array]) -> Array:
-        at = int(np.nan_to_num(score(nodes), nan=-np.inf).argmax())
+        scores = np.nan_to_num(score(nodes), nan=-np.inf)
+        tied = np.flatnonzero(scores >= scores.max() - 1e-12 * abs(scores.max()))
+        at = int(tied[np.abs(nodes[tied] - np.mean(curve.range)).argmin()])
         sides = nodes[[max(at - 1, 0)]], nodes[[min(at + 1, len(nodes) - 1)]]
         return search.peaks(score, *sides, np.ones(1))
 

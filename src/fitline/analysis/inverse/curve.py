@@ -9,8 +9,9 @@ import numpy as np
 
 from fitline.analysis.prediction import Reach, new_blocks, outside_ranges, surface
 from fitline.analysis.weights import UNKNOWN, fixed_weight, observation_variance, why_unknown
+from fitline.design.expressions import LEARNED
 from fitline.design.specify import per_row
-from fitline.design.syntax import Node, column
+from fitline.design.syntax import Node
 from fitline.design.values import Values
 from fitline.errors import ModelError, listing, quote
 from fitline.estimate.estimate import Estimate
@@ -49,9 +50,10 @@ class Curve:
     @property
     def is_line(self) -> bool:
         model = self.estimate.design.model
-        own = model.variables.index(column(self.name))
+        own = [v for v, node in enumerate(model.variables) if self.name in node.columns()]
         pieces = self.estimate.design.layout.coding.pieces
-        return not self.transforms and all(dict(p.monomial).get(own, 0) < 2 for p in pieces)
+        affine = all(node.value in LEARNED and not node.args[0].args for node in self.transforms)
+        return affine and all(sum(k for v, k in p.monomial if v in own) < 2 for p in pieces)
 
     def at(self, x: Array) -> Points:
         if len(x) > (limit := 2 * 10**6 // self.estimate.design.layout.slot_count // 8 + 1024):

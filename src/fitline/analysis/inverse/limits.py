@@ -32,7 +32,8 @@ def detection_limits(
     beta = alpha if beta is None else beta
     check_probability(alpha, "alpha", 0.01)
     check_probability(beta, "beta", 0.01)
-    if not (alpha <= 0.5 and beta <= 0.5 and k > 0 and replicates > 0):
+    positive = all(isinstance(v, int | float | np.number) and v > 0 for v in (k, replicates))
+    if not (alpha <= 0.5 and beta <= 0.5 and positive):
         raise ModelError(
             "alpha and beta are risks of at most 0.5, and k and replicates are above 0."
         )
@@ -40,7 +41,7 @@ def detection_limits(
     curve = sole_curve(estimate, "Detection limits")
     line = band_of(curve, 0, 0)
     slope = float(line.slope(np.array(curve.range))[0])
-    if not (curve.is_line and slope):
+    if not (curve.is_line and slope) or estimate.kinds[curve.name] == "date":
         raise ModelError(
             "Detection limits are defined for a sloping straight line. Fit one to the low "
             "standards."

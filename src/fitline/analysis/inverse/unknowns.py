@@ -1,7 +1,8 @@
 """Readings, as numbers or as a table of unknowns, to a table of answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from fitline.analysis.prediction import Reach
 from fitline.analysis.tables import beside, table
 from fitline.design.expressions import evaluate
 from fitline.design.specify import per_row
-from fitline.design.syntax import parse_expression
+from fitline.design.syntax import Node, parse_expression
 from fitline.errors import DataError, ModelError, listing, quote
 from fitline.estimate.estimate import Estimate
 from fitline.numerics import Array
@@ -33,6 +34,7 @@ class Unknowns:
     replicates: Any
     weights: Any
     carried: pl.DataFrame | None
+    weight_of: Callable[[Array], Array] | None = None  # where the weight is a function of y
 
 
 def calibration_table(
@@ -60,7 +62,7 @@ def calibration_table(
     per_reading = {n: found for n, found in listed.items() if n != name and n not in at}
     unknowns = _read(estimate, source, is_table(readings), column, replicates, weights, name)
     if sample is not None:
-        unknowns = _averaged(estimate, unknowns, source.resolve(sample))
+        unknowns = _averaged(estimate, unknowns, source.resolve(sample), per_reading.values())
     share: Any = 0 if mean_response else 1 / unknowns.replicates
     weights = unknowns.weights
     if np.ndim(weights):
@@ -129,11 +131,21 @@ def _read(
     elif np.ndim(weights):
         weights = _one_each(weights, len(given), "weights")
     replicates = _one_each(replicates, len(given), "replicates")
+    weight_of = None
+    if node and set(needed.values()) == {column}:
+        weight_of = partial(_weight_at, node, estimate)
     carried = None
     if carry and len(source.columns) > 1:
         frames = [block.carried for block in blocks if block.carried is not None]
         carried = pl.concat(frames, how="vertical_relaxed").drop(column)
-    return Unknowns(given, estimate.response.forward(given), replicates, weights, carried)
+    return Unknowns(
+        given, estimate.response.forward(given), replicates, weights, carried, weight_of
+    )
+
+
+def _weight_at(node: Node, estimate: Estimate, y: Array) -> Array:
+    weights = evaluate(node, dict.fromkeys(node.columns(), y), estimate.reading.constants)
+    return np.where(weights > 0, weights, np.nan)
 
 
 def _reading_column(estimate: Estimate, source: Source) -> str:
@@ -158,7 +170,7 @@ def _one_each(values: Any, count: int, name: str) -> Any:
     raise ModelError(f"{name} must be a number above 0, or one for each of the {count:,} readings.")
 
 
-def _averaged(estimate: Estimate, unknowns: Unknowns, sample: str) -> Unknowns:
+def _averaged(estimate: Estimate, unknowns: Unknowns, sample: str, held: Iterable[str]) -> Unknowns:
     """One reading for each sample. Other columns stay where they are the same throughout it."""
     if unknowns.carried is None or sample not in unknowns.carried.columns:
         raise ModelError("sample names the column of a table that says whose each reading is.")
@@ -170,7 +182,14 @@ def _averaged(estimate: Estimate, unknowns: Unknowns, sample: str) -> Unknowns:
         )
     owner = keys.replace_strict(keys.unique(maintain_order=True), range(keys.n_unique())).to_numpy()
     filled = ~np.isnan(unknowns.given)
-    mass = filled * unknowns.replicates * (unknowns.weights if np.ndim(unknowns.weights) else 1)
+    # Replicates share one variance, so a weight such as 1/y² belongs to their mean.
+    own_weights = np.ndim(unknowns.weights) and not unknowns.weight_of
+    mass = np.where(filled, unknowns.replicates * (unknowns.weights if own_weights else 1), 0)
+    if (unusable := filled & ~np.isfinite(unknowns.y * mass)).any():
+        raise DataError(
+            f"Sample {quote(keys[int(unusable.argmax())])} has a reading that the model cannot "
+            "take, or one without a weight. Correct or empty it."
+        )
     total = np.bincount(owner, mass)
     with np.errstate(invalid="ignore"):
         y = np.bincount(owner, np.where(filled, mass * unknowns.y, 0)) / total
@@ -178,6 +197,15 @@ def _averaged(estimate: Estimate, unknowns: Unknowns, sample: str) -> Unknowns:
     carried = unknowns.carried.group_by(sample, maintain_order=True).agg(
         pl.when(others.n_unique() == 1).then(others.first())
     )
+    for name in held:
+        if (uneven := carried[name].is_null()).any():
+            raise DataError(
+                f"The readings of sample {quote(carried[sample].filter(uneven)[0])} do not share "
+                f"one {quote(name)}, so they are no replicates. Calibrate them one by one."
+            )
+    weights = 1.0 if own_weights else unknowns.weights
+    if unknowns.weight_of:
+        weights = unknowns.weight_of(estimate.response.back(y))
     counts = pl.DataFrame(
         {"replicates": np.bincount(owner, filled * unknowns.replicates).astype(int)}
     )
@@ -185,7 +213,7 @@ def _averaged(estimate: Estimate, unknowns: Unknowns, sample: str) -> Unknowns:
         estimate.response.back(y),
         y,
         np.where(total > 0, total, np.nan),
-        1.0 if np.ndim(unknowns.weights) else unknowns.weights,
+        weights,
         beside(carried.select(unknowns.carried.columns), counts),
     )
 
