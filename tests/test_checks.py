@@ -157,3 +157,11 @@ def test_what_cannot_be_checked_says_why(tmp_path):
     fl.fit(data=EXAMPLES / "yield.csv").save(tmp_path / "m.json")
     assert "needs the fitted rows" in checks(fl.load(tmp_path / "m.json"))["normality"]["advice"]
     assert checks(fl.fit(x=X, y=2 * X))["outliers"]["status"] == "skipped"
+
+
+def test_a_far_row_that_decides_a_coefficient_is_named():
+    from statsmodels.datasets import statecrime
+
+    data = statecrime.load_pandas().data
+    fit = fl.fit("murder ~ poverty + hs_grad + single + white + urban", data)
+    assert str(data.index.get_loc("District of Columbia") + 1) in warned(fit)["influence"]

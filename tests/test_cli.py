@@ -71,3 +71,15 @@ def test_a_plain_fit_imports_nothing_heavy():
         "assert not {'pandas', 'scipy.stats', 'matplotlib', 'pyarrow', 'dask'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr == b""
+
+
+def test_an_option_that_takes_one_value_cannot_be_repeated(run):
+    ran = run("fit", EXAMPLES / "yield.csv", "-y", "temperature_c", "-y", "yield_pct")
+    assert ran.status == 2
+    assert "more than once" in ran.err
+
+
+def test_compare_gives_the_larger_model_s_own_f(run):
+    data = EXAMPLES / "yield.csv"
+    rows = run("compare", data, "yield_pct ~ 1", "yield_pct ~ temperature_c", "--json").json
+    assert rows[1]["f"] == near(run("fit", data, "--json").json["statistics"]["f"], 1e-9)

@@ -404,3 +404,55 @@ def test_new_data_is_read_the_same_way(save):
     fit = fl.fit("y ~ x", save("x,y\n" + BODY))
     fitted = fit.predict(save("X\n1,0\n\n3,0\n", "new.csv"))["fitted"]
     assert fitted.to_list() == [near(2.038095), None, near(6.020952)]
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t", "，"])
+def test_a_table_typed_across_the_page(tmp_path, separator):
+    x, y = zip(*(line.split(",") for line in BODY.split()), strict=True)
+    lines = ["Table 1", separator.join(["温度x", *x]), separator.join(["得率y", *y])]
+    (path := tmp_path / "t.txt").write_text("\n".join(lines), encoding="utf-8")
+    fit = fl.fit(data=path)
+    assert (fit.formula, fit.coef) == ("得率y ~ 温度x", near(LINE))
+    assert "across the page" in notes(fit)
+
+
+def test_a_sheet_across_the_page_keeps_every_digit(tmp_path):
+    rows = [["y", 1e-12, 3e-12, 5e-12, 7e-12], ["x", 0, 1, 2, 3]]
+    write_xlsx(path := tmp_path / "b.xlsx", rows)
+    assert fl.fit(data=path).coef * 1e12 == near([1, 2], 1e-12)
+
+
+def test_full_width_commas_separate_cells_only_where_plain_ones_do_not(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("x，y\n" + BODY.replace(",", "，", 4), encoding="utf-8")
+    assert fl.fit(data=path).coef == near(LINE)
+    path.write_text("x,y,备注\n" + BODY.replace("\n", ",好，很好\n"), encoding="utf-8")
+    assert fl.fit(data=path).coef == near(LINE)
+
+
+def test_a_sheet_s_error_cell_is_an_error(tmp_path):
+    def write(error):
+        with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as book:
+            book.add_worksheet("About")
+            sheet = book.add_worksheet("Data")
+            sheet.write_column("C3", ["x", 1, 2, 3, 4])
+            sheet.write_column("D3", ["y", 3, 5, 7, 9])
+            sheet.write_formula("D5", "=A1/A2", value=error)
+        return path
+
+    assert fl.fit(data=write("#N/A")).statistics.n == 3
+    with pytest.raises(fl.FitlineError, match='row 5, column "y": "#DIV/0!" is not a number'):
+        fl.fit(data=write("#DIV/0!"))
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B1", ["x", "y", "mean"])
+        for x in range(3):
+            sheet.merge_range(2 * x + 1, 1, 2 * x + 2, 1, x)
+            sheet.write_column(2 * x + 1, 2, [2 * x + 0.5, 2 * x + 1.5])
+            sheet.merge_range(2 * x + 1, 3, 2 * x + 2, 3, 2 * x + 1)
+    for response, n in ("y", 6), ("mean", 3):
+        fit = fl.fit(f"{response} ~ x", path)
+        assert (fit.statistics.n, fit.coef) == (n, near([1, 2]))

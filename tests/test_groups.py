@@ -10,7 +10,7 @@ from test_laws import table
 from test_report import browser, opened  # noqa: F401
 
 import fitline as fl
-from fitline.estimate import grouped
+from fitline.estimate.groups import data as grouped
 
 
 def sites(n=600):

@@ -262,7 +262,7 @@ def test_standards_read_back():
         ),
         (
             lambda: fl.fit("log(y) ~ x", BASE).calibrate({"y": [-1, 5], "s": [1, 1]}, sample="s"),
-            'Sample "1"',
+            "Row 1 has a reading",
         ),
         (lambda: fl.fit("y ~ x", BASE).control(9, 1), "under the high"),
         (lambda: fl.fit("y ~ x", BASE, method="ridge").control(1, 9), "biased"),
@@ -286,9 +286,49 @@ def test_weights_that_end_the_band_at_zero():
 
 def test_replicates_share_one_weight():
     fit = fl.fit("y ~ x", BASE, weights="1/y^2")
-    averaged = fit.calibrate({"y": [4, 9], "s": ["a", "a"]}, sample="s")
+    with pytest.warns(fl.FitlineWarning, match="differ"):
+        averaged = fit.calibrate({"y": [4, 9], "s": ["a", "a"]}, sample="s")
     assert averaged.row(0)[2:6] == near(fit.calibrate(6.5, replicates=2).row(0)[:4])
 
 
 def test_a_centred_line_is_a_line():
     assert limits_of(fl.fit("y ~ center(x)", BASE)) == near(limits_of(fl.fit("y ~ x", BASE)))
+
+
+def test_replicates_side_by_side_are_those_of_one_sample():
+    fit = fl.fit(data=EXAMPLES / "standards.csv")
+    wide = {"name": ["tap", "well"], "A": [0.400, None], "B": [0.402, 0.2], "C": [0.404, 0.202]}
+    found = fit.calibrate(wide, column=["A", "B", "C"])
+    assert found["name", "replicates"].rows() == [("tap", 3), ("well", 2)]
+    expected = fit.calibrate([0.402, 0.201], replicates=[3, 2])
+    assert found["x", "lower", "upper"].to_numpy() == near(expected[:, 1:4].to_numpy(), 1e-12)
+
+
+def test_each_dilution_is_averaged_and_undone_on_its_own():
+    fit = fl.fit(data=EXAMPLES / "standards.csv")
+    table = {"s": ["a"] * 4, "f": [10, 10, 20, 20], "A": [0.55, 0.552, 0.277, 0.279]}
+    found = fit.calibrate(table, column="A", sample="s", dilution="f")
+    plain = fit.calibrate([0.551, 0.278], replicates=2)
+    for end in ("x", "lower", "upper"):
+        assert found[f"undiluted_{end}"].to_numpy() == near(plain[end].to_numpy() * [10, 20], 1e-12)
+    with pytest.warns(fl.FitlineWarning, match="starts at row 1 differ"):
+        fit.calibrate(table, column="A", sample="s")
+    with pytest.raises(fl.FitlineError, match="Row 2: the dilution"):
+        fit.calibrate(table | {"f": [10, None, 1, 1]}, column="A", dilution="f")
+
+
+def test_replicates_that_scatter_as_the_standards_do_raise_no_warning():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, 500)
+    fit = fl.fit("y ~ x", {"x": x, "y": x * (1 + rng.normal(0, 0.02, 500))}, weights="1/x^2")
+    truth = np.linspace(1, 10, 20)
+    table = {name: truth * (1 + rng.normal(0, 0.02, 20)) for name in "ABC"}
+    with warnings.catch_warnings(action="error"):
+        assert len(fit.calibrate(table, column=list("ABC"))) == 20
+
+
+def test_a_calibration_report_has_the_limits_and_the_standards(tmp_path):
+    fit = fl.fit(data=EXAMPLES / "standards.csv")
+    fit.report(page := tmp_path / "r.html", calibrate={"y": 0.42})
+    for heading in ("Calibration", "Standards read back", "Detection limits"):
+        assert f"<h3>{heading}</h3>" in page.read_text()

@@ -235,3 +235,9 @@ def test_a_fits_own_errors_are_simulated():
         x={"x": X}, coef=fit.coef, sigma=fit.statistics.sigma, rho=0.9, replications=20
     )
     assert fl.simulate(fit, replications=20)["mse"].to_list() == near(expected["mse"].to_list())
+
+
+def test_too_few_decimals_are_refused_with_the_reason():
+    x, y = [0.1, 0.3, 0.4, 0.55, 0.7, 0.8, 0.95], [15, 18, 19, 21, 22.6, 23.8, 26]
+    with pytest.raises(fl.FitlineError, match=r"RSS comes out as -.*more decimals"):
+        fl.fit(x=x, y=y).explain(decimals=2)

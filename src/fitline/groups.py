@@ -9,7 +9,8 @@ from fitline.analysis.group_tables import GroupTables
 from fitline.analysis.prediction import Reach
 from fitline.analysis.routing import routed
 from fitline.errors import DataError, listing, quote
-from fitline.estimate.grouped import GroupedData
+from fitline.estimate.groups.data import GroupedData
+from fitline.render.document import Part
 from fitline.render.files import PathLike, writing
 from fitline.render.group_summary import group_parts, verdict
 from fitline.render.html import as_html
@@ -74,12 +75,7 @@ class Groups(Mapping[Any, Fit]):
         return routed(self._data, source, self._reaches, weights, level, approximate, carry)
 
     def summary(self, level: float = 0.95, lang: str = "en") -> str:
-        return as_text(
-            [
-                verdict(self._tables, level, lang),
-                *group_parts(self._tables, level, lang, _SHOWN_GROUPS),
-            ]
-        )
+        return as_text(self._overview(level, lang))
 
     def report(
         self, path: PathLike, lang: str = "en", *, level: float = 0.95, command: str | None = None
@@ -92,6 +88,10 @@ class Groups(Mapping[Any, Fit]):
             draft.write_text(
                 group_report(self._tables, first, level, lang, command), encoding="utf-8"
             )
+
+    def _overview(self, level: float, lang: str) -> list[Part]:
+        parts = group_parts(self._tables, level, lang, _SHOWN_GROUPS)
+        return [verdict(self._tables, level, lang), *parts]
 
     def _load(self, groups: Iterable[int]) -> None:
         for group, outcome in self._data.fitted(
@@ -128,9 +128,4 @@ class Groups(Mapping[Any, Fit]):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return as_html(
-            [
-                verdict(self._tables, 0.95, "en"),
-                *group_parts(self._tables, 0.95, "en", _SHOWN_GROUPS),
-            ]
-        )
+        return as_html(self._overview(0.95, "en"))

@@ -1,6 +1,6 @@
 """The result of a fit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -158,8 +158,9 @@ class Fit:
         solve_for: str | None = None,
         at: Mapping[str, Any] | None = None,
         *,
-        column: str | None = None,
+        column: str | Sequence[str] | None = None,
         sample: str | None = None,
+        dilution: str | float | None = None,
     ) -> pl.DataFrame:
         """Which x gave each reading: `y, x, lower, upper, status`, a row for each piece.
 
@@ -172,8 +173,11 @@ class Fit:
             weights: The readings' weights, where the fit's expression cannot give them.
             solve_for: The predictor to find, if there are several.
             at: The other predictors' values, unless the table has them.
-            column: The table's column of readings, if it is not named as the response is.
+            column: The table's column of readings, if it is not named as the response is;
+                or several, whose readings in each row are averaged.
             sample: A column of the table; readings that share its value are averaged.
+            dilution: The factor by which each sample was diluted: a number, a column or
+                arithmetic on columns. It adds `undiluted_x`, `undiluted_lower`, `undiluted_upper`.
         """
         return calibration_table(
             self._estimate,
@@ -188,6 +192,7 @@ class Fit:
             at=at,
             column=column,
             sample=sample,
+            dilution=dilution,
         )
 
     def control(
@@ -285,6 +290,8 @@ class Fit:
         from fitline.render.report import report
 
         scene = self._scene(level, lang, asked, {})
+        if "calibrate" in asked:
+            scene = scene.also(standards=self.standards, detection_limits=self.detection_limits)
         account = account_of(self._fitted_rows("report()")) if self._rows else None
         with writing(path, self._paths) as draft:
             draft.write_text(report(scene, account, command), encoding="utf-8")
@@ -351,8 +358,8 @@ class Fit:
     def _fitted_rows(self, asker: str) -> FittedRows:
         if self._rows is None:
             raise ModelError(
-                f"{asker} needs the rows that were fitted, and this model has none. Fit it from "
-                "the data."
+                f"{asker} needs the rows that were fitted, and this model has none. "
+                "Fit it from the data."
             )
         self._rows.check_unchanged()
         return self._rows

@@ -11,9 +11,9 @@ import polars as pl
 from fitline.analysis import inference
 from fitline.analysis.tables import beside, table, table_of_rows
 from fitline.errors import DataError, ModelError
-from fitline.estimate.batch import common_design, shared_slopes, solve_groups
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.grouped import GroupedData
+from fitline.estimate.groups.batch import common_design, shared_slopes, solve_groups
+from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.notes import notes_on
 from fitline.estimate.options import OLS
 from fitline.numerics import Array

@@ -10,7 +10,7 @@ import polars as pl
 from fitline.analysis.prediction import Predictor, Reach
 from fitline.analysis.tables import beside
 from fitline.errors import DataError, listing, quote
-from fitline.estimate.grouped import GroupedData
+from fitline.estimate.groups.data import GroupedData
 from fitline.sources.source import Source, matched_blocks
 
 _SCHEMA = dict.fromkeys(
@@ -46,8 +46,8 @@ def routed(
             )
             known = listing(quote(", ".join(key)) for key in data.index)
             raise DataError(
-                f"{block.place(index)}: the group {quote(key)} was not in the fitted data.\nThe "
-                f"groups are {known}."
+                f"{block.place(index)}: the group {quote(key)} was not in the fitted data.\n"
+                f"The groups are {known}."
             )
         order = np.argsort(groups, kind="stable")
         present, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)

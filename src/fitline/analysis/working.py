@@ -10,6 +10,7 @@ import numpy as np
 
 from fitline.analysis.inference import statistics, std_error
 from fitline.analysis.inverse.curve import curve_of
+from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_critical, t_critical, t_p_value, t_upper
@@ -58,6 +59,13 @@ class LineWorking:
         self.carried: dict[str, float] = {}
         self._of_the_data()
         self._of_the_fit()
+        lost = (math.isnan(v) and not math.isnan(self.exact[k]) for k, v in self.carried.items())
+        if decimals is not None and estimate.testable and (self.carried["rss"] <= 0 or any(lost)):
+            raise ModelError(
+                f"With {decimals} decimals the working breaks down: RSS comes out as "
+                f"{self.carried['rss']:g}, where it is {self.exact['rss']:.4g}, and s² as "
+                f"{self.carried['s2']:g}. Carry more decimals, or change the units."
+            )
 
     def _step(self, name: str, exact: float, by_hand: Callable[[], float] | None = None) -> None:
         """By hand it comes from the figures carried so far, and is rounded in its turn."""

@@ -9,7 +9,7 @@ from fitline.design.specify import from_formula, from_names, per_row
 from fitline.design.syntax import Node, column
 from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
-from fitline.estimate.grouped import GroupedData
+from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
 from fitline.groups import Groups
 from fitline.result import Fit

@@ -91,8 +91,8 @@ def simulate(
     if outlier is not None:
         if np.shape(outlier) != (2,) or outlier[0] not in truth.rows:
             raise ModelError(
-                f"outlier is a row and a shift, with a fitted row from {truth.rows[0]} to "
-                f"{truth.rows[-1]}."
+                "outlier is a row and a shift, "
+                f"with a fitted row from {truth.rows[0]} to {truth.rows[-1]}."
             )
         outlier = int(np.argmax(truth.rows == outlier[0])), float(outlier[1])
     noise = simulation.Noise(

@@ -5,9 +5,19 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 import fitline as fl
-from fitline.cli.groups import with_groups
-from fitline.cli.options import By, Held, Model, NewSheet, NewWeights, Reading, SolveFor, points
-from fitline.cli.output import Output, fit_record, protect, save_figure, tell
+from fitline.cli.option_groups import Command, with_option_groups
+from fitline.cli.options import (
+    By,
+    Estimator,
+    Held,
+    Model,
+    NewSheet,
+    NewWeights,
+    Reading,
+    SolveFor,
+    points,
+)
+from fitline.cli.output import Json, Out, Output, deliver, fit_record, protect, save_figure, tell
 from fitline.render.json import as_json
 
 app = Typer(
@@ -38,8 +48,8 @@ def _options(
     """
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def fit(
     model: Model,
     output: Output,
@@ -78,8 +88,8 @@ def _asked(model: Model, output: Output, new: str | None = None) -> fl.Fit:
     return fitted
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def check(model: Model, output: Output) -> None:
     """Check whether the fit can be trusted, and say what to try next.
 
@@ -93,8 +103,29 @@ def check(model: Model, output: Output) -> None:
         print(fitted.check_summary(output.lang))
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
+def compare(
+    data: Annotated[str, Argument(metavar="DATA", help="The file with the table.")],
+    formulas: Annotated[list[str], Argument(metavar="FORMULA...", help="One for each model.")],
+    estimator: Estimator,
+    reading: Reading,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Put models side by side, each with its F test against the one before it.
+
+    Example: `fitline compare examples/yield.csv "yield_pct ~ 1" "yield_pct ~ temperature_c"`
+    """
+    protect([out], [data, estimator.error_cov])
+    fits = [fl.fit(formula, reading.file(data), **estimator.arguments()) for formula in formulas]
+    for text in dict.fromkeys(str(note) for fitted in fits for note in fitted.notes):
+        tell(text)
+    deliver([fl.compare(*fits)], json, out)
+
+
+@app.command(cls=Command)
+@with_option_groups
 def scatter(
     data: Annotated[str, Argument(metavar="DATA", help="The file with the table.")],
     reading: Reading,
@@ -115,8 +146,8 @@ def scatter(
     tell(f"Wrote {plot}.")
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def predict(
     model: Model,
     output: Output,
@@ -150,8 +181,8 @@ def predict(
     output.deliver(fitted.predict_blocks(level=output.level, **asked))
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def calibrate(
     model: Model,
     output: Output,
@@ -162,7 +193,12 @@ def calibrate(
         str | None, Option("--new", "--unknowns", metavar="FILE", help="A file of unknowns.")
     ] = None,
     new_sheet: NewSheet = None,
-    column: Annotated[str | None, Option(metavar="COL", help="Its column of readings.")] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="COL", help="Its readings; repeat for replicates.")
+    ] = None,
+    dilution: Annotated[
+        str | None, Option(metavar="COL", help="The dilution factor: a column or a number.")
+    ] = None,
     sample: Annotated[
         str | None, Option(metavar="COL", help="Average the readings that share this column.")
     ] = None,
@@ -192,13 +228,14 @@ def calibrate(
         "at": points(at or [], ()),
         "column": column,
         "sample": sample,
+        "dilution": dilution,
     }
     output.write_pages(fitted, "calibration", calibrate=asked)
     output.deliver([fitted.calibrate(level=output.level, **asked)])
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def control(
     model: Model,
     output: Output,
@@ -221,8 +258,8 @@ def control(
     output.deliver([fitted.control(level=output.level, **asked)])
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def limits(
     model: Model,
     output: Output,
@@ -243,8 +280,8 @@ def limits(
     output.deliver([fitted.detection_limits(**asked)])
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def standards(model: Model, output: Output) -> None:
     """Read each standard back through the curve.
 

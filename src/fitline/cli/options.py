@@ -75,7 +75,7 @@ def _method_option(text: str, metavar: str | None = None) -> Any:
 @dataclass
 class Estimator:
     method: Annotated[str, _method_option("ols, ridge, modified, huber or mm.", "NAME")] = "ols"
-    weights: Annotated[str | None, _method_option("Inverse variances, such as 1/x^2.", "EXPR")] = (
+    weights: Annotated[str | None, _method_option("Inverse variances: 1/COL^2, say.", "EXPR")] = (
         None
     )
     frequencies: Annotated[str | None, _method_option("Times each row was observed.", "COL")] = None

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from typer import BadParameter, Option
 import fitline as fl
 from fitline.render.files import check_not_an_input
 from fitline.render.json import as_json
-from fitline.render.numbers import tabulate
+from fitline.render.numbers import answer_table, tabulate
 from fitline.render.text import as_text, printable
 from fitline.sources.files.paths import expanded
 
@@ -89,20 +89,28 @@ class Output:
         print(as_json(record) if self.json else groups.summary(self.level, self.lang))
 
     def deliver(self, blocks: Iterable[pl.DataFrame]) -> None:
-        deliver(blocks, self.json, self.out)
+        deliver(blocks, self.json, self.out, self.lang)
 
 
 def _command() -> str:
     return shlex.join(["fitline", *ARGUMENTS.get()])
 
 
-def deliver(blocks: Iterable[pl.DataFrame], json: bool, out: str | None) -> None:
+def deliver(blocks: Iterable[pl.DataFrame], json: bool, out: str | None, lang: str = "en") -> None:
     if out is None:
-        _show(blocks, json)
+        _show(blocks, json, lang)
     elif json:
         raise BadParameter("choose one of --json and --out")
     else:
-        fl.export(blocks, out)
+        lengths: list[int] = []
+        fl.export(_counted(blocks, lengths), out)
+        tell(f"Wrote {sum(lengths):,} row{'s' * (sum(lengths) != 1)} to {out}.")
+
+
+def _counted(blocks: Iterable[pl.DataFrame], lengths: list[int]) -> Iterator[pl.DataFrame]:
+    for block in blocks:
+        lengths.append(len(block))
+        yield block
 
 
 def save_figure(figure: Any, path: str) -> None:
@@ -121,13 +129,14 @@ def protect(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None
         raise BadParameter("each output needs a file of its own")
 
 
-def _show(blocks: Iterable[pl.DataFrame], json: bool) -> None:
+def _show(blocks: Iterable[pl.DataFrame], json: bool, lang: str) -> None:
     """Print one table that arrives a block at a time."""
     if not json:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
         for index, block in enumerate(blocks):
             if len(block):
-                print("\n" * (index > 0) + as_text([tabulate(block)], width))
+                table = tabulate(block) if lang == "en" else answer_table(block, lang)
+                print("\n" * (index > 0) + as_text([table], width))
         return
     opening = "[\n"
     for block in blocks:

@@ -7,14 +7,14 @@ from typer import BadParameter, Option
 
 import fitline as fl
 from fitline.cli.commands import app
-from fitline.cli.groups import with_groups
+from fitline.cli.option_groups import Command, with_option_groups
 from fitline.cli.options import Model, points
 from fitline.cli.output import Json, Lang, Level, Out, deliver, protect
 from fitline.render.files import writing
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def explain(
     model: Model,
     at: Annotated[
@@ -58,8 +58,8 @@ def _numbers(text: str | None, option: str) -> list[float] | None:
         raise BadParameter("give numbers separated by commas", param_hint=option) from None
 
 
-@app.command()
-@with_groups
+@app.command(cls=Command)
+@with_option_groups
 def simulate(
     model: Model,
     x_values: Annotated[

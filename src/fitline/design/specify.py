@@ -1,5 +1,6 @@
 """From a formula or from column names to a model of one table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -54,12 +55,20 @@ def from_names(
                 'Say which column to explain: give a formula such as "y ~ x", or y and x.\n'
                 f"The columns are {listing(map(quote, source.columns), 30)}."
             )
-        x, y = candidates[:1], candidates[1]
+        first, second = candidates
+        if _is_called("y", first) and _is_called("x", second):
+            first, second = second, first
+        x, y = [first], second
     y = source.resolve(y)
     names = tuple(map(source.resolve, _others(source, [y, *spare]) if x is None else x))
     for name in (labels := _labels(source, names)):
         source.check_category(name)
     return _listed(y, names, labels, degree, bool(intercept))
+
+
+def _is_called(letter: str, name: str) -> bool:
+    """As `y`, `yield y` and `电阻y` are."""
+    return re.search(f"(?<![a-z]){letter}(?![a-z])", name.lower()) is not None
 
 
 def _others(source: Source, spare: Sequence[str]) -> tuple[str, ...]:

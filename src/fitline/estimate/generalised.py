@@ -29,8 +29,8 @@ def checked(given: Any) -> Array:
         raise DataError("error_cov must be a square matrix of numbers, or AR1().") from None
     if matrix is None:
         raise DataError(
-            f"A dense error_cov cannot be streamed, so it is limited to {MOST_ROWS:,} rows. Use "
-            "weights or AR1()."
+            f"A dense error_cov cannot be streamed, so it is limited to {MOST_ROWS:,} rows. "
+            "Use weights or AR1()."
         )
     if matrix.ndim != 2 or shape[0] != shape[1]:
         raise DataError(
@@ -44,8 +44,8 @@ def checked(given: Any) -> Array:
     if uneven.any():
         i, j = np.argwhere(uneven)[0]
         raise DataError(
-            f"error_cov is asymmetric: row {i + 1}, column {j + 1} holds {matrix[i, j]:g}, and its "
-            f"mirror holds {matrix[j, i]:g}. A covariance matrix must be symmetric."
+            f"error_cov is asymmetric: row {i + 1}, column {j + 1} holds {matrix[i, j]:g}, "
+            f"and its mirror holds {matrix[j, i]:g}. A covariance matrix must be symmetric."
         )
     return matrix
 
@@ -110,9 +110,9 @@ class Covariance:
 
 def _wrong_size(matrix: Array, rows: str) -> DataError:
     return DataError(
-        f"error_cov has the wrong size: it is {len(matrix):,} × {len(matrix):,}, and the table has "
-        f"{rows} rows. Give it a row for each, those with missing values included. A dense "
-        "matrix cannot be streamed; for many rows use weights or AR1()."
+        f"error_cov has the wrong size: it is {len(matrix):,} × {len(matrix):,}, and the "
+        f"table has {rows} rows. Give it a row for each, those with missing values included. "
+        "A dense matrix cannot be streamed; for many rows use weights or AR1()."
     )
 
 

@@ -113,9 +113,8 @@ def _refuse_disagreement(known: Known) -> None:
                 ):
                     raise DataError(
                         f"The figures contradict each other: {name} is {float(known[name]):.6g}, "
-                        "but "
-                        f"{listing(needs)} make it {float(found):.6g}. Check them, or leave one "
-                        "out."
+                        f"but {listing(needs)} make it {float(found):.6g}. "
+                        "Check them, or leave one out."
                     )
 
 
@@ -124,9 +123,8 @@ def from_figures(given: Mapping[str, Any], sigma: float | None, x: str, y: str) 
     known = _derived(given)
     if not known.keys() >= {"rss", "regression_ss"}:
         raise DataError(
-            "Too little is given. Beside n, give sum_x, sum_y, sum_xx, sum_xy and sum_yy; or "
-            "x_mean, "
-            "y_mean, sxx, sxy and syy; or at least total_ss and residual_variance."
+            "Too little is given. Beside n, give sum_x, sum_y, sum_xx, sum_xy and sum_yy; "
+            "or x_mean, y_mean, sxx, sxy and syy; or at least total_ss and residual_variance."
         )
     unknown = tuple(name for name in ("intercept", "slope", "sxx", "x_mean") if name not in known)
     a, b = (float(known.get(name, math.nan)) for name in ("intercept", "slope"))

@@ -19,12 +19,12 @@ MOST_SHEET_ROWS, _MOST_CELL_CHARACTERS = 1_048_575, 32_767
 _FORMULA, _NUMBER = r"^[\t\r]|^\s*[-+=@＝＋－＠]", r"^[-+]?[0-9.,]*(?:[eE][-+]?[0-9]+)?$"
 
 
-def export(blocks: Iterable[pl.DataFrame], path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+def export(blocks: Iterable[pl.DataFrame], path: PathLike) -> None:
     """The format is that of the name's ending."""
     write = _WRITERS.get(Path(path).suffix.lower())
     if write is None:
         raise DataError(f"Cannot tell the format of {path}. End its name with {listing(_WRITERS)}.")
-    with writing(path, inputs) as draft:
+    with writing(path) as draft:
         write(iter(blocks), draft)
 
 

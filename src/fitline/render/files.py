@@ -31,8 +31,8 @@ def writing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
         draft.replace(target)
     except OSError as error:
         raise DataError(
-            f"Cannot write {path}: {error.strerror or error}. Check the folder, and that no "
-            "other program has the file open."
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Check the folder, and that no other program has the file open."
         ) from None
     finally:
         draft.unlink(missing_ok=True)

@@ -123,8 +123,8 @@ def load(path: Path) -> tuple[Estimate, float | None]:
     ):
         raise damaged from None
     raise DataError(
-        f"{path} has format {record['format_version']}, from a newer fitline; this one reads up to "
-        f"format {FORMAT_VERSION}. Upgrade fitline."
+        f"{path} has format {record['format_version']}, from a newer fitline; "
+        f"this one reads up to format {FORMAT_VERSION}. Upgrade fitline."
     )
 
 

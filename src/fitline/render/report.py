@@ -1,6 +1,6 @@
 """The report: one HTML page that needs nothing else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -19,19 +19,9 @@ from fitline.render.plots.draw import drawings, figure_of, shown_as
 from fitline.render.plots.scene import Question, Scene
 
 MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 200, 14, 100
-# An answer's kind, by a column that only that kind has.
-_ANSWERS = {
-    "mean_lower": "predictions",
-    "status": "calibration",
-    "convention": "limits",
-    "x_calculated": "standards",
-    "extrapolated": "control",
-}
 
 
-def report(
-    scene: Scene, account: Account | None, command: str | None, extra: Sequence[Part] = ()
-) -> str:
+def report(scene: Scene, account: Account | None, command: str | None) -> str:
     estimate, lang = scene.estimate, scene.lang
     model, found = estimate.design.model, statistics(estimate)
     findings = run_checks(estimate, scene.evidence)
@@ -47,7 +37,6 @@ def report(
         _gallery(
             replace(scene, question=Question()), main, *["ridge"] * (estimate.method == "ridge")
         ),
-        *extra,
         Heading(say("report.coefficients", lang)),
         *abridged(summary.coefficient_table(estimate, scene.level, lang), lang),
         summary.statistics_line(estimate, found, lang),
@@ -61,7 +50,9 @@ def report(
     document += [Heading(say("report.checks", lang)), check_entries(findings, lang)]
     if not why_no_residuals(estimate, scene.evidence):
         document.append(_gallery(scene, "residuals", "order", "qq", "influence"))
-    document += [*_answer(scene), *provenance(account, command, lang)]
+    for question in (scene.question, *scene.further):
+        document += _answer(replace(scene, question=question))
+    document += provenance(account, command, lang)
     return as_page(title, document, lang)
 
 
@@ -94,10 +85,7 @@ def _answer(scene: Scene) -> Iterator[Part]:
     asked, lang = scene.question, scene.lang
     if asked.answer is None:
         return
-    kind = next(
-        (kind for column, kind in _ANSWERS.items() if column in asked.answer.columns[-7:]), "answer"
-    )
-    kind = "predictions" if asked.answer.columns[-5:-3] == ["mean_lower", "mean_upper"] else kind
+    kind = asked.kind
     yield Heading(say(f"report.{kind}", lang))
     if kind == "control":
         limits = {
@@ -119,8 +107,10 @@ def _answer(scene: Scene) -> Iterator[Part]:
     shown = asked.answer[:MOST_ROWS, -_MOST_COLUMNS:]
     if len(shown):
         yield from abridged(answer_table(shown, lang), lang, len(asked.answer))
-    if kind == "control" or (kind == "calibration" and (scene.is_simple or asked.at)):
-        yield _gallery(scene, kind)
+    if kind == "control":
+        yield _gallery(scene, "control")
+    elif kind == "calibrate" and (scene.is_simple or asked.at):
+        yield _gallery(scene, "calibration")
 
 
 def provenance(account: Account | None, command: str | None, lang: str) -> list[Part]:

@@ -132,7 +132,8 @@ def verdict(estimate: Estimate, found: Statistics, level: float, lang: str) -> s
     if math.isnan(found.p_value):
         if estimate.method == "ridge":
             return say("verdict.ridge", lang, share=percent(found.r_squared), response=response)
-        return say("verdict.exact" if estimate.solution.exact else "verdict.untested", lang)
+        untested = "untested" if estimate.se == "classical" else "untested_sandwich"
+        return say(f"verdict.{'exact' if estimate.solution.exact else untested}", lang)
     test = (
         f"{'χ²' if estimate.sigma_known else 'F'} = {number(found.f, 5)}, {p_clause(found.p_value)}"
     )

@@ -204,8 +204,8 @@ def matched_blocks(source: Source, wanted: Request, kinds: Mapping[str, str]) ->
     for name, column in numbers.items():
         if source.kind(column) == "date" and kinds.get(name, "date") != "date":
             raise DataError(
-                f"{source.name or 'The table'}: column {quote(column)} holds dates, where "
-                "numbers are expected."
+                f"{source.name or 'The table'}: column {quote(column)} holds dates, "
+                "where numbers are expected."
             )
     for block in source.blocks(
         wanted._replace(numbers=tuple(numbers.values()), labels=tuple(labels.values()))

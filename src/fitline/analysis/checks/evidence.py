@@ -99,10 +99,10 @@ class Evidence:
         return score
 
     def is_influential(self, block: Whitened) -> Array:
-        """It moves the fit by a standard error, and either is off the line or alone decides it."""
+        """It moves the fit by a standard error, and is off the line or far from the rest."""
         found, ols = deletion(self.ols, block), self.ols
         off = np.abs(found.studentized) > t_upper(0.002, ols.df_tests - 1)
-        alone = found.leverage > max(0.95, 3 * ols.rank / ols.n)
+        alone = found.leverage > max(0.5, 3 * ols.rank / ols.n)
         return np.asarray((found.cooks_distance > 1) & (off | alone))
 
     @cached_property

@@ -44,4 +44,6 @@ def skipped(check: str, reason: str) -> Finding:
 
 def outcome(check: str, warns: bool, statistic: float, p_value: float, **values: Any) -> Finding:
     status = "warning" if warns else "ok"
-    return Finding(check, status, (advice(f"{check}_{status}", **values),), statistic, p_value)
+    finding = Finding(check, status, (advice(f"{check}_{status}", **values),), statistic, p_value)
+    small = not warns and p_value < SIGNIFICANCE and check != "relation"
+    return finding.adding("too_small") if small else finding

@@ -84,7 +84,9 @@ def influence(evidence: Evidence) -> Finding:
         count=len(rows),
         rows=listing(rows, 10),
     )
-    return finding.adding("try_robust") if rows else finding
+    if rows:
+        return finding.adding("try_robust")
+    return finding.adding("influence_usual") if found.largest_cook > 1 else finding
 
 
 def collinearity(ols: Estimate) -> Finding:

@@ -108,15 +108,14 @@ def solved_for(estimate: Estimate, solve_for: str | None, given: Iterable[str]) 
         if len(free) != 1:
             raise ModelError(
                 "Say which predictor to solve for (solve_for=, or --solve-for), and give the "
-                "others' "
-                f"values (at=, or --at). The numeric ones are: {listing(free) or 'none'}."
+                f"others' values (at=, or --at). The numeric ones are: {listing(free) or 'none'}."
             )
         solve_for = free[0]
     name = known.find(solve_for)
     if name not in model.predictors or name in (c.column for c in model.categories):
         raise ModelError(
-            f"Cannot solve for {quote(solve_for)}. The numeric predictors are: "
-            f"{listing(model.predictors)}."
+            f"Cannot solve for {quote(solve_for)}. "
+            f"The numeric predictors are: {listing(model.predictors)}."
         )
     return name
 

@@ -43,16 +43,16 @@ def detection_limits(
     slope = float(line.slope(np.array(curve.range))[0])
     if not (curve.is_line and slope) or estimate.kinds[curve.name] == "date":
         raise ModelError(
-            "Detection limits are defined for a sloping straight line. Fit one to the low "
-            "standards."
+            "Detection limits are defined for a sloping straight line. "
+            "Fit one to the low standards."
         )
     blank = curve.at(np.zeros(1))
     variance = float(blank.observation_variance[0])
     if curve.weight == UNKNOWN or not (variance > 0 or estimate.sigma == 0):
         raise ModelError(
-            f"Detection limits need the SD of a blank, and the weight at {curve.name} = 0 is "
-            "undefined. "
-            f"Fit the low standards without weights, or use weights such as 1/(c + {curve.name})^2."
+            "Detection limits need the SD of a blank, and the weight at "
+            f"{curve.name} = 0 is undefined. Fit the low standards without weights, "
+            f"or use weights such as 1/(c + {curve.name})^2."
         )
     at_blank = math.sqrt(blank.mean_variance[0] + variance / replicates) / abs(slope)
     t_alpha, t_beta, t_half = (

@@ -123,6 +123,6 @@ def minimise(
 
 def not_converged() -> DataError:
     return DataError(
-        "The robust fit did not converge. Check that each term rests on more than a few rows, "
-        "or try another method."
+        "The robust fit did not converge. "
+        "Check that each term rests on more than a few rows, or try another method."
     )

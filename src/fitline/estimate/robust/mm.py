@@ -174,8 +174,7 @@ def _spread(store: Store, theta: Array, start: Array, scale: float) -> Array:
     if np.linalg.cond(triangle) > 1e7:
         raise DataError(
             "The rows that are not outliers cannot determine every term, or a predictor has a "
-            "value "
-            "millions of times too large. Drop the term, or mark the value as missing."
+            "value millions of times too large. Drop the term, or mark the value as missing."
         )
     inverse = np.linalg.inv(triangle)
 

@@ -1,7 +1,5 @@
 """The worked solution for a straight line."""
 
-import math
-
 from fitline.analysis.inference import statistics
 from fitline.analysis.working import LineWorking
 from fitline.estimate.estimate import Estimate
@@ -21,10 +19,6 @@ def solve_line(sheet: Sheet, working: LineWorking, points: Array | None) -> None
     _model(sheet, estimate)
     if working.decimals is not None:
         sheet.text("decimals", decimals=working.decimals)
-        if any(
-            math.isnan(v) and not math.isnan(working.exact[k]) for k, v in working.carried.items()
-        ):
-            sheet.text("too_few_decimals")
     if estimate.unknown:
         sheet.section("given")
         for symbol, name in ("n", "n"), ("S_{yy}", "syy"), (r"\hat{a}", "a"), (r"\hat{b}", "b"):

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ import polars as pl
 from fitline.analysis.checks.evidence import Evidence
 from fitline.analysis.checks.run import why_no_residuals
 from fitline.analysis.inverse.curve import Curve, curve_of, solved_for
-from fitline.errors import FitlineWarning, ModelError, listing
+from fitline.errors import FitlineError, FitlineWarning, ModelError, listing
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.whitened import Whitened
 from fitline.messages import Note, say
@@ -22,6 +23,7 @@ from fitline.messages import Note, say
 class Question:
     """What was asked of the fit beyond the fit itself, and the table that answered it."""
 
+    kind: str = ""
     answer: pl.DataFrame | None = None
     low: float | None = None
     high: float | None = None
@@ -50,9 +52,8 @@ def question_of(
         key: given[key] for key in ("low", "high", "solve_for", "at") if given.get(key) is not None
     }
     weights = given.get("weights") if isinstance(given.get("weights"), int | float) else None
-    return Question(
-        answer, weights=weights, remarks=tuple(r for r in remarks if isinstance(r, Note)), **shared
-    )
+    notes = tuple(remark for remark in remarks if isinstance(remark, Note))
+    return Question(next(iter(asked), ""), answer, weights=weights, remarks=notes, **shared)
 
 
 def first_rows(blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
@@ -70,6 +71,15 @@ class Scene:
     level: float = 0.95
     lang: str = "en"
     question: Question = field(default_factory=Question)
+    further: tuple[Question, ...] = ()
+
+    def also(self, **answerers: Any) -> "Scene":
+        """With the answers to those of some further questions that this model can answer."""
+        further = []
+        for name in answerers:
+            with suppress(FitlineError):
+                further.append(question_of(answerers, {name: {}}, {}))
+        return replace(self, further=tuple(further))
 
     def say(self, key: str, **values: Any) -> str:
         return say(f"plot.{key}", self.lang, **values)

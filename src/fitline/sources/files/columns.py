@@ -80,8 +80,7 @@ class Interpreter:
             if "\ufffd" in name:
                 raise DataError(
                     f"{self._place(column, int((codes == code).argmax()))}: {quote(name)} has "
-                    "bytes "
-                    "that do not decode.\nPass the file's --encoding, such as cp1252 or gbk."
+                    "bytes that do not decode.\nPass the file's --encoding, such as cp1252 or gbk."
                 )
             if name and kind == "label" and text.is_marker(name) and name not in self.missing:
                 key = "marker_missing" if gone else "marker_label"

@@ -100,8 +100,8 @@ class Conventions:
         )
         if mark is None and (len(with_comma) or suspect):
             raise DataError(
-                f"{place}: {quote(with_comma.first() or marked[0])} could have a decimal mark or a "
-                "thousands separator, and no cell in the file shows which.\n"
+                f"{place}: {quote(with_comma.first() or marked[0])} could have a decimal mark "
+                "or a thousands separator, and no cell in the file shows which.\n"
                 'Pass --decimal . or --decimal , (in Python, fl.read(path, decimal=".")).'
             )
         self._marks[tuple(used)] = mark or "."
@@ -163,9 +163,9 @@ class Conventions:
                 example = example or cells.filter(differ.to_series()).first()
             if len(orders) > 1 and example:
                 raise DataError(
-                    f"{place}: in {quote(example)}, day and month cannot be told apart, and no "
-                    "other "
-                    f"date settles it.\nPass {' or '.join(f'--dates {order}' for order in orders)} "
+                    f"{place}: in {quote(example)}, day and month cannot be told apart, "
+                    "and no other date settles it.\n"
+                    f"Pass {' or '.join(f'--dates {order}' for order in orders)} "
                     f'(in Python, fl.read(path, dates="{orders[0]}")).'
                 )
             self._orders[column] = orders[0]

@@ -16,6 +16,7 @@ from fitline.messages import Note, note
 from fitline.numerics import Array
 from fitline.sources.files.dialect import (
     SPACES,
+    WIDE_COMMA,
     WIDE_SPACES,
     find_separator,
     split_names,
@@ -63,6 +64,9 @@ class TextPiece:
     def stored_numbers(self, column: int, mark: str) -> None:
         return None
 
+    def repeats(self, columns: Sequence[int]) -> Sequence[int]:
+        return ()
+
     def typed(
         self, width: int, types: Mapping[int, type[pl.DataType]], mark: str, markers: Sequence[str]
     ) -> dict[int, pl.Series] | None:
@@ -108,16 +112,21 @@ class TextGrid:
         guessed = not (options.encoding or self._encoding.startswith("utf"))
         self.notes: tuple[Note, ...] = (note("encoding", encoding=shown),) * guessed
         self.hint = (
-            f"If they look wrong, pass --encoding (it was read as {shown}), --separator or "
-            "--header-row."
+            f"If they look wrong, pass --encoding (it was read as {shown}), "
+            "--separator or --header-row."
         )
         self._lines, whole = self._first_lines()
         declared = re.fullmatch(r'"?sep=([ -~\t])"?\W*', self._lines[0], re.IGNORECASE)
         with self._splitting():
-            self.separator: str | None = options.separator or (
+            separator = options.separator or (
                 declared[1] if declared else find_separator(self._sniffed(options.header_row))
             )
-            rows = list(islice(split_rows(self._lines, self.separator), HEAD_ROWS + 1))
+            self._wide = separator == WIDE_COMMA
+            if self._wide:
+                self._lines = [line.replace(WIDE_COMMA, ",") for line in self._lines]
+                separator = ","
+            self.separator: str | None = separator
+            rows = list(islice(split_rows(self._lines, separator), HEAD_ROWS + 1))
         self.head = [[cell.strip() for cell in row] for row in (rows if whole else rows[:-1])]
         if declared:
             self.head[0] = []
@@ -143,6 +152,8 @@ class TextGrid:
         with self._splitting():
             for chunk, following in pairwise(chunks):
                 rest += chunk
+                if self._wide:
+                    rest = rest.replace(WIDE_COMMA.encode(), b",")
                 if len(rest) >= FIRST_BYTES:
                     stop = len(rest) - max(_TAIL_BYTES - len(following), 0)
                     records, taken = take_records(rest, self.separator, stop)
@@ -173,8 +184,8 @@ class TextGrid:
             raise DataError(f"{self._name} is empty. Check that it was saved.")
         if b"\0" in data[: data.find(b"\n")]:
             raise DataError(
-                f"{self._name} is binary, or not {self._encoding}. Pass --encoding, or save it "
-                "as CSV."
+                f"{self._name} is binary, or not {self._encoding}. "
+                "Pass --encoding, or save it as CSV."
             )
         return [line.decode(errors="replace") for line in data.splitlines(keepends=True)], whole
 

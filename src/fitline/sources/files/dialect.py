@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from fitline.sources.files.cells import is_value
 
 SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\x1f"
+WIDE_COMMA = "，"  # as a Chinese keyboard types it, often mixed with the plain one
 _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]*(?:\t| {2})[ \t]*"}
 # What a header that splits like the data is worth, next to all digits lying in clean numbers.
 # Spaces split any title, and no separator at all agrees with any.
@@ -27,7 +28,10 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 def find_separator(lines: list[str]) -> str:
     """The one that gives rows of one length, full of numbers, under a header of that length."""
     lines = [line for line in lines if line.strip() and not line.startswith("# ")] or lines
-    return max(_HEADER_WORTH, key=lambda separator: _merit(lines, separator))
+    merits = {separator: _merit(lines, separator) for separator in _HEADER_WORTH}
+    if any(WIDE_COMMA in line for line in lines):
+        merits[WIDE_COMMA] = _merit([line.replace(WIDE_COMMA, ",") for line in lines], ",")
+    return max(merits, key=merits.__getitem__)
 
 
 def _merit(lines: list[str], separator: str) -> tuple[float, bool]:

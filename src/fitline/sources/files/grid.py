@@ -32,6 +32,9 @@ class Piece(Protocol):
     def stored_numbers(self, column: int, mark: str) -> pl.Series | None:
         """The cells that the file holds as numbers and not as text."""
 
+    def repeats(self, columns: Sequence[int]) -> Sequence[int]:
+        """The rows in which all these columns only continue merged cells from above."""
+
     def typed(
         self, width: int, types: Mapping[int, type[pl.DataType]], mark: str, markers: Sequence[str]
     ) -> dict[int, pl.Series] | None:
@@ -49,3 +52,35 @@ class Grid(Protocol):
 
     def names_in(self, row: int, width: int) -> list[str] | None:
         """A row of the head split into `width` names, where it can be split more than one way."""
+
+
+class WholeGrid:
+    """A grid of text that is small enough to be its own one piece."""
+
+    widths: Array | None = None
+    first, last, spans_lines = 1, True, False
+
+    def __init__(self, text: pl.DataFrame) -> None:
+        self._text = text
+        self.head = [[(cell or "").strip() for cell in row] for row in text[:HEAD_ROWS].rows()]
+
+    def pieces(self, skip: int) -> Iterator[Piece]:
+        self.first = skip + 1
+        yield self
+
+    def names_in(self, row: int, width: int) -> None:
+        return None
+
+    def cells(self, width: int) -> pl.DataFrame:
+        return self._text[self.first - 1 :]
+
+    def stored_numbers(self, column: int, mark: str) -> pl.Series | None:
+        return None
+
+    def repeats(self, columns: Sequence[int]) -> Sequence[int]:
+        return ()
+
+    def typed(
+        self, width: int, types: Mapping[int, type[pl.DataType]], mark: str, markers: Sequence[str]
+    ) -> None:
+        return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitline.errors import DataError
+from fitline.sources.files.dialect import WIDE_COMMA
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -26,8 +27,12 @@ class File:
     def __post_init__(self) -> None:
         separator = _SEPARATOR_NAMES.get(self.separator or "", self.separator)
         object.__setattr__(self, "separator", separator)
-        if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-            raise DataError(f"separator must be one character, tab or space; got {separator!r}.")
+        plain = "," if separator in (None, WIDE_COMMA) else separator or ""
+        if len(plain.encode()) != 1 or plain in '"\r\n':
+            raise DataError(
+                f"separator must be one ASCII character, {WIDE_COMMA}, tab or space; "
+                f"got {separator!r}."
+            )
         if self.decimal not in (None, ".", ","):
             raise DataError(f'decimal must be "." or ","; got {self.decimal!r}.')
         if self.dates not in (None, "dmy", "mdy", "ymd"):

@@ -13,10 +13,11 @@ from fitline.messages import Note, note
 from fitline.numerics import Array
 from fitline.sources.block import Block, Request
 from fitline.sources.columns import fill
+from fitline.sources.files.across import turned
 from fitline.sources.files.cells import is_number, to_numbers
 from fitline.sources.files.columns import Interpreter
 from fitline.sources.files.conventions import Conventions, as_text
-from fitline.sources.files.grid import Grid, Piece
+from fitline.sources.files.grid import Grid, Piece, WholeGrid
 from fitline.sources.files.header import find_header, is_blank
 from fitline.sources.files.margins import MAYBE_TOTAL, Sifted, check_widths, sift
 from fitline.sources.files.options import File
@@ -30,8 +31,10 @@ class SavedTable(Source):
     name: str
 
     def __init__(self, grid: Grid, name: str, options: File) -> None:
-        self.name, self._grid, self._options = name, grid, options
         self._header = find_header(grid, name, options.header_row)
+        if options.header_row is None and (across := turned(grid, self._header)):
+            grid, self._header = across, find_header(across, name, 1)
+        self.name, self._grid, self._options = name, grid, options
         self._conventions = Conventions(name, grid, self._header, options)
         self._index = {name: column for column, name in enumerate(self._header.names) if name}
         self._share: tuple[int, float] = (0, math.inf)  # which of the pieces are read
@@ -82,7 +85,7 @@ class SavedTable(Source):
 
     def share(self, index: int, count: int) -> Source:
         """Each share cuts the text from its start, which is cheap, and parses only its part."""
-        if self._grid.separator is None:
+        if isinstance(self._grid, WholeGrid):
             return super().share(index, count)
         pieces = self.origins[0].size // MOST_CHUNK_BYTES + 5
         self._share = (
@@ -151,11 +154,10 @@ class SavedTable(Source):
         return self._block(request, reader, parts, columns)
 
     def _read_closely(self, request: Request, piece: Piece) -> Block:
-        used, sifted = (
-            self._numbers_in(request),
-            sift(self.name, self._header, piece, self._grid.separator),
-        )
+        used = self._numbers_in(request)
+        sifted = sift(self.name, self._header, piece, self._grid.separator)
         wanted = [self._index[name] for name in request.numbers + request.labels]
+        sifted.drop("merged", piece.repeats(wanted))
         last_needed = max([0, *wanted, *self._header.value_columns])
         aligned = self._grid.separator in (" ", "  ")
         check_widths(
@@ -190,9 +192,8 @@ class SavedTable(Source):
         if column in used:
             cells = as_text(sifted.piece, sifted.cells, column, ".").filter(pl.Series(sifted.keep))
             mark = self._interpreter(used, range(0)).mark(column, cells)
-        return as_text(sifted.piece, sifted.cells, column, mark), sifted.piece.stored_numbers(
-            column, mark
-        )
+        stored = sifted.piece.stored_numbers(column, mark)
+        return as_text(sifted.piece, sifted.cells, column, mark), stored
 
     def _lenient_numbers(self, sifted: Sifted, used: list[int]) -> list[Array]:
         columns = []

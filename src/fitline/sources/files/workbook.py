@@ -1,56 +1,54 @@
 """Sheets of xlsx, xls and ods workbooks."""
 
-import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from fitline.errors import DataError, listing, quote
 from fitline.messages import Note, note
 from fitline.numerics import Array
+from fitline.sources.files import xlsx
 from fitline.sources.files.cells import is_value
-from fitline.sources.files.grid import HEAD_ROWS, Piece
-
-MOST_UNPACKED_BYTES = 1_000_000_000
-MOST_CELLS = 50_000_000
+from fitline.sources.files.grid import WholeGrid
 
 
-class Sheet:
-    """A sheet is small enough to be one piece."""
-
+class Sheet(WholeGrid):
     separator: str | None = None
-    widths: Array | None = None
-    first, last, spans_lines = 1, True, False
 
-    def __init__(self, book: fastexcel.ExcelReader, title: str, name: str) -> None:
+    def __init__(self, book: fastexcel.ExcelReader, path: Path, title: str, name: str) -> None:
         self._book, self._title, self._name = book, title, name
-        self._text = pl.DataFrame([_with_durations(cells) for cells in self._load("string")])
-        self.head = [
-            [(cell or "").strip() for cell in row] for row in self._text[:HEAD_ROWS].rows()
-        ]
+        self._merges: list[xlsx.Merge] = []
+        # The reader gives a column as text or as numbers, and parses the sheet anew for each.
+        with _reading(name), ThreadPoolExecutor(1) as pool:
+            numbers = pool.submit(lambda: self._load(_open_book(path), "float"))
+            sheet = self._load(book, "string")
+            text = pl.DataFrame(list(map(_with_durations, _as_frame(sheet))))
+            if zipfile.is_zipfile(path) and any(cells.has_nulls() for cells in text):
+                markup, left = xlsx.markup(path, title), sheet.selected_columns[0].absolute_index
+                text = _with_errors(text, xlsx.error_cells(markup, left))
+                self._merges = list(xlsx.merged_down(markup, left))
+            self._numbers = _as_frame(numbers.result())
+        super().__init__(text)
+        self.visible = sheet.visible == "visible"
         several = len(book.sheet_names) > 1
         self.notes: tuple[Note, ...] = (note("sheet", sheet=title),) * several
         self.hint = "If they look wrong, pass --header-row" + (
             f", or --sheet with one of {listing(map(quote, book.sheet_names))}." if several else "."
         )
 
-    def pieces(self, skip: int) -> Iterator[Piece]:
-        self.first = skip + 1
-        yield self
-
-    def names_in(self, row: int, width: int) -> None:
-        return None
-
     def cells(self, width: int) -> pl.DataFrame:
-        return self._text[self.first - 1 :]
+        return pl.DataFrame([self._as_seen(cells, i) for i, cells in enumerate(self._text)])
 
     def stored_numbers(self, column: int, mark: str) -> pl.Series:
         """As text they would have only nine decimals."""
@@ -58,26 +56,35 @@ class Sheet:
         not_numbers = self._text.to_series(column).is_in(["true", "false"]).fill_null(False)
         if mark == ",":  # the text "1.234" is then a thousand, but the reader makes it a number
             not_numbers |= self._truths.to_series(column).is_null()
-        return numbers.set(not_numbers, None)[self.first - 1 :]
+        return self._as_seen(numbers.set(not_numbers, None), column)
 
-    def typed(
-        self, width: int, types: Mapping[int, type[pl.DataType]], mark: str, markers: Sequence[str]
-    ) -> None:
-        return None
+    def repeats(self, columns: Sequence[int]) -> Sequence[int]:
+        if not (self._merges and columns):
+            return ()
+        own = np.arange(self.first - 1, len(self._text))
+        return np.flatnonzero(np.all([self._tops(c) != own for c in columns], axis=0)).tolist()
 
-    @cached_property
-    def _numbers(self) -> pl.DataFrame:
-        return self._load("float")
+    def _as_seen(self, cells: pl.Series, column: int) -> pl.Series:
+        """Below the header, with a merged cell's value in each of its rows."""
+        return cells.gather(self._tops(column)) if self._merges else cells[self.first - 1 :]
+
+    def _tops(self, column: int) -> Array:
+        """The row that holds each row's value."""
+        rows = np.arange(len(self._text))
+        for merged, top, bottom in self._merges:
+            if merged == column and top >= self.first - 1:
+                rows[top : bottom + 1] = top
+        return rows[self.first - 1 :]
 
     @cached_property
     def _truths(self) -> pl.DataFrame:
-        return self._load("boolean")
-
-    def _load(self, dtype: Literal["string", "float", "boolean"]) -> pl.DataFrame:
         with _reading(self._name):
-            sheet = self._book.load_sheet(self._title, header_row=None, skip_rows=0, dtypes=dtype)
-            self.visible = sheet.visible == "visible"
-            return sheet.to_polars() if sheet.width else pl.DataFrame()
+            return _as_frame(self._load(self._book, "boolean"))
+
+    def _load(
+        self, book: fastexcel.ExcelReader, dtype: Literal["string", "float", "boolean"]
+    ) -> fastexcel.ExcelSheet:
+        return book.load_sheet(self._title, header_row=None, skip_rows=0, dtypes=dtype)
 
     @property
     def merit(self) -> tuple[bool, bool, bool, bool]:
@@ -89,6 +96,21 @@ class Sheet:
             any(counts),
             bool(counts),
         )
+
+
+def _open_book(path: Path) -> fastexcel.ExcelReader:
+    return fastexcel.read_excel(path.read_bytes())  # as bytes, so that the name does not matter
+
+
+def _as_frame(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+    return sheet.to_polars() if sheet.width else pl.DataFrame()
+
+
+def _with_errors(text: pl.DataFrame, errors: Iterable[tuple[int, int, str]]) -> pl.DataFrame:
+    """The reader empties a cell such as #DIV/0!, which would pass for a missing value."""
+    found = pl.DataFrame(list(errors), {"row": int, "column": int, "text": str}, orient="row")
+    own = (found.filter(pl.col("row") < len(text), column=index) for index in range(text.width))
+    return pl.DataFrame([c.scatter(e["row"], e["text"]) for c, e in zip(text, own, strict=True)])
 
 
 def _with_durations(cells: pl.Series) -> pl.Series:
@@ -107,8 +129,8 @@ def open_sheet(path: Path, name: str, wanted: str | int | None) -> Sheet:
     """The sheet asked for, or the first visible one with a table."""
     with _reading(name):
         if zipfile.is_zipfile(path):
-            _check_size(path, name)
-        book = fastexcel.read_excel(path.read_bytes())
+            xlsx.check_size(path, name)
+        book = _open_book(path)
     titles = book.sheet_names
     if wanted is not None:
         folded = [title.strip().casefold() for title in titles]
@@ -119,13 +141,13 @@ def open_sheet(path: Path, name: str, wanted: str | int | None) -> Sheet:
             (numbers, str(wanted)),
         ):
             if key in spellings and (isinstance(wanted, str) or spellings is numbers):
-                return Sheet(book, titles[spellings.index(str(key))], name)
+                return Sheet(book, path, titles[spellings.index(str(key))], name)
         raise DataError(
             f"{name} has no sheet {quote(wanted)}. Its sheets are {listing(map(quote, titles))}."
         )
     best = None
     for title in titles:
-        sheet = Sheet(book, title, name)
+        sheet = Sheet(book, path, title, name)
         if sheet.visible and sheet.merit[0]:
             return sheet
         if best is None or (sheet.visible, sheet.merit) > (best.visible, best.merit):
@@ -135,34 +157,12 @@ def open_sheet(path: Path, name: str, wanted: str | int | None) -> Sheet:
     return best
 
 
-def _check_size(path: Path, name: str) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise DataError(
-                f"{name} unpacks to more than {MOST_UNPACKED_BYTES // 10**9} GB. Save the sheet "
-                "as CSV."
-            )
-        for member in archive.namelist():
-            if not member.startswith("xl/worksheets/sheet"):
-                continue
-            with archive.open(member) as sheet:
-                span = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-            columns = (
-                sum((code - 64) * 26**k for k, code in enumerate(span[1][::-1])) if span else 0
-            )
-            if span and columns * int(span[2]) > MOST_CELLS:
-                raise DataError(
-                    f"{name} has a sheet that reaches cell {(span[1] + span[2]).decode()}, which "
-                    "is more than "
-                    f"{MOST_CELLS:,} cells. Delete the stray cells, or save the sheet as CSV."
-                )
-
-
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
+    damage = zipfile.BadZipFile, zlib.error, ParseError, EOFError, RuntimeError
     try:
         yield
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except (fastexcel.FastExcelError, *damage):
         raise DataError(
             f"{name} is truncated, protected by a password, or not a workbook. "
             "Save it again as xlsx or CSV."

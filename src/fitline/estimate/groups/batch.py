@@ -9,7 +9,8 @@ import numpy as np
 
 from fitline.design.design import Design
 from fitline.design.planning import order_levels
-from fitline.estimate.grouped import GroupedData, Runs
+from fitline.estimate.groups.data import GroupedData
+from fitline.estimate.groups.runs import Runs
 from fitline.estimate.options import OLS
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram

@@ -1,0 +1,177 @@
+"""A table cut into groups: passes that see each group's rows together, and a group's own fit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+
+from fitline.design.expressions import LEARNED
+from fitline.design.model import Model
+from fitline.design.syntax import column
+from fitline.design.values import Reading
+from fitline.errors import DataError, ModelError
+from fitline.estimate.fitting import Fitted, estimate_model, reading_for
+from fitline.estimate.groups.census import Census
+from fitline.estimate.groups.runs import Key, Runs, keys_in, runs_in
+from fitline.estimate.options import AR1, Options
+from fitline.numerics import Array
+from fitline.sources.block import Block, Request, joined
+from fitline.sources.source import Held, Source, Wrapper
+
+T = TypeVar("T")
+
+_HELD_CELLS = 6_000_000  # of the rows that are gathered in memory at one time
+
+
+class _OneGroup(Wrapper):
+    """A group too large to gather, streamed."""
+
+    def __init__(self, data: "GroupedData", group: int) -> None:
+        super().__init__(data.source)
+        self._data, self._group = data, group
+
+    def sample(self, request: Request) -> tuple[Block, bool]:
+        return next(filter(len, self.blocks(request._replace(rows=2048)))), False
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        start = 0
+        for block in self.inner.blocks(self._data.request):
+            own = block.take(np.flatnonzero(self._data.groups_of(block) == self._group))
+            yield from own.starting_at(start).split(request.rows)
+            start += len(own)
+
+
+@dataclass(frozen=True)
+class GroupedData:
+    model: Model
+    source: Source
+    options: Options
+    by: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if self.options.error_cov is not None and not isinstance(self.options.error_cov, AR1):
+            raise ModelError(
+                "One error_cov matrix cannot serve several groups. Fit each on its own."
+            )
+        if shared := set(self.by) & {*self.model.inputs, *self.model.response.columns()}:
+            raise ModelError(
+                f"{shared.pop()} is constant within each group, so it cannot be in the model too."
+            )
+
+    @cached_property
+    def learns(self) -> bool:
+        """Whether center() or scale() needs each group's own constants."""
+        nodes = reading_for(self.model, self.options).nodes
+        return any(
+            part.op == "call" and part.value in LEARNED for node in nodes for part in node.walk()
+        )
+
+    @cached_property
+    def reading(self) -> Reading:
+        reading = reading_for(self.model, self.options)
+        if self.learns:
+            reading = Reading(
+                tuple(map(column, reading.request.numbers)), reading.categories, keys=reading.keys
+            )
+        return replace(reading, keys=reading.keys + self.by)
+
+    @cached_property
+    def request(self) -> Request:
+        request = self.reading.request
+        return request._replace(rows=_HELD_CELLS // len(request.numbers + request.labels))
+
+    @cached_property
+    def _held(self) -> Block | None:
+        """The whole table, if it is small enough to keep."""
+        if self.source.distributed:
+            return None
+        blocks, rows = [], 0
+        for block in self.source.blocks(self.request):
+            blocks.append(block)
+            if (rows := rows + len(block)) > self.request.rows:
+                return None
+        return joined(blocks)
+
+    @cached_property
+    def _held_runs(self) -> Runs | None:
+        return None if self._held is None else runs_in(self.reading, len(self.by), self._held)
+
+    def fold(self, summarise: Callable[[Runs], T], merge: Callable[[T, T], T]) -> T:
+        """`summarise` must leave the values as they are."""
+        if self._held_runs is not None:
+            return summarise(self._held_runs)
+        reading, count = self.reading, len(self.by)
+        request = self.request._replace(rows=self.request.rows // 8)
+        return self.source.fold(
+            request, lambda block: summarise(runs_in(reading, count, block)), merge
+        )
+
+    @cached_property
+    def census(self) -> Census:
+        found = self.fold(partial(Census.of, self.model, self.by), Census.merge)
+        if not found.keys:
+            raise DataError(f"{self.source.name or 'The table'} has no rows in any group.")
+        return found.ordered([self.source.level_order(name) or () for name in self.by])
+
+    @cached_property
+    def index(self) -> dict[Key, int]:
+        return {key: group for group, key in enumerate(self.census.keys)}
+
+    def groups_of(self, block: Block) -> Array:
+        """Each row's group: −1 if its key is missing, and −2 if no fitted row had it."""
+        codes, keys = keys_in([block.labels[name] for name in self.by])
+        return np.asarray(np.array([*(self.index.get(key, -2) for key in keys), -1])[codes])
+
+    def fitted(self, groups: Sequence[int]) -> Iterator[tuple[int, Fitted | DataError]]:
+        """Each group's ordinary fit. As many groups as memory allows are gathered in one pass."""
+        sizes = self.census.sums[0]
+        small = np.array(
+            [group for group in groups if sizes[group] <= self.request.rows], dtype=int
+        )
+        batches = np.cumsum(sizes[small]) // (self.request.rows + 1)
+        for batch in np.unique(batches):
+            block, bounds = self._gathered(small[batches == batch])
+            for group in small[batches == batch].tolist():
+                own = block.take(slice(*bounds[group : group + 2]))
+                yield group, self._fit(group, Held(self.source, own))
+        for group in groups:
+            if sizes[group] > self.request.rows:
+                yield group, self._fit(group, _OneGroup(self, group))
+
+    def _fit(self, group: int, source: Source) -> Fitted | DataError:
+        try:
+            estimate, rows = estimate_model(self.model, source, self.options)
+        except (DataError, ModelError) as error:
+            return DataError(*error.args)
+        found, census = rows.survey, self.census
+        before = census.sums[0, group], *census.low[:, group], *census.high[:, group]
+        if not self.learns and (found.rows, *found.low, *found.high) != before:
+            raise DataError("The data has changed since the groups were fitted. Fit them again.")
+        return estimate, rows
+
+    def _gathered(self, groups: Array) -> tuple[Block, Array]:
+        if self._held is not None:
+            return self._held_in_order
+        blocks = self.source.blocks(self.request)
+        return self._in_order(
+            joined([b.take(np.flatnonzero(np.isin(self.groups_of(b), groups))) for b in blocks])
+        )
+
+    @cached_property
+    def _held_in_order(self) -> tuple[Block, Array]:
+        assert self._held is not None
+        return self._in_order(self._held)
+
+    @cached_property
+    def _own_labels(self) -> tuple[str, ...]:
+        return reading_for(self.model, self.options).request.labels
+
+    def _in_order(self, block: Block) -> tuple[Block, Array]:
+        """The rows by group, without the keys, and where each group starts."""
+        groups = self.groups_of(block)
+        order = np.argsort(groups, kind="stable")
+        bare = {name: labels for name, labels in block.labels.items() if name in self._own_labels}
+        starts = np.searchsorted(groups[order], np.arange(len(self.index) + 1))
+        return replace(block, labels=bare).take(order), starts
