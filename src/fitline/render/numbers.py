@@ -87,7 +87,9 @@ def _cell(name: str, value: object, digits: int, lang: str) -> str:
         return NULL if value is None else str(value)
     if name == "p_value":
         return p_value(value)
-    if name.endswith("_error") and name not in ("std_error", "relative_error"):
+    if name == "relative_error":
+        return f"{value:+z.2%}"
+    if name.endswith("_error") and name != "std_error":
         return number(value, 2)
     if name in ("statistic", "f", "f_critical"):
         return number(value, 5)

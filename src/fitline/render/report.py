@@ -105,6 +105,8 @@ def _answer(scene: Scene) -> Iterator[Part]:
         )
     yield from (Paragraph(remark.text(lang)) for remark in asked.remarks)
     shown = asked.answer[:MOST_ROWS, -_MOST_COLUMNS:]
+    if kind == "calibrate" and shown.columns[-1] == "undiluted_upper":  # one interval fits a page
+        shown = shown.drop("lower", "upper")
     if len(shown):
         yield from abridged(answer_table(shown, lang), lang, len(asked.answer))
     if kind == "control":
