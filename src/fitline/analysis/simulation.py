@@ -17,7 +17,7 @@ from fitline.design.model import Model
 from fitline.design.values import Values
 from fitline.errors import DataError, ModelError, listing
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.fitting import estimate_on, refined
+from fitline.estimate.fitting import estimate_on, refined, with_other_response
 from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors, as_method
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import Whitened
@@ -74,6 +74,7 @@ class Truth:
     """Fixed rows, with the coefficients and the means that go with them."""
 
     model: Model
+    names: tuple[str, ...]
     dataset: Dataset
     coef: Array
     means: Array
@@ -83,10 +84,8 @@ class Truth:
     def with_response(self, y: Array, weights: Array | None) -> Dataset:
         values = self.dataset.sample.copy()
         values.numbers[-1], values.weights = y, weights
-        values.low, values.high = (
-            np.append(values.low[:-1], y.min()),
-            np.append(values.high[:-1], y.max()),
-        )
+        values.low, values.high = values.low.copy(), values.high.copy()
+        values.low[-1], values.high[-1] = y.min(), y.max()
         return replace(self.dataset, sample=values)
 
 
@@ -117,9 +116,8 @@ def truth_of(estimate: Estimate, rows: FittedRows, coef: Array | None = None) ->
     )
     dataset = Dataset(rows.dataset.source, rows.dataset.reading, values, whole=True)
     sds = block.unweighted(np.full(n, estimate.sigma))
-    return Truth(
-        design.model, dataset, coef, block.unweighted(raw @ block.z), sds, as_array(block.rows)
-    )
+    means = block.unweighted(raw @ block.z)
+    return Truth(design.model, design.names, dataset, coef, means, sds, as_array(block.rows))
 
 
 def _options(method: Any, noise: Noise) -> tuple[Options, Array | None]:
@@ -152,11 +150,12 @@ def simulate(
     chosen = [_options(method, noise) for method in methods]
     results: list[list[tuple[Array, Array]]] = [[] for _ in chosen]
     rng = np.random.default_rng(seed)
-    names: tuple[str, ...] = ()
+    first, names = None, truth.names
     for _ in rounds:
         y = truth.means + noise.draw(rng)
-        plain = estimate_on(truth.model, truth.with_response(y, None), Options())
-        names = plain[0].design.names
+        dataset = truth.with_response(y, None)
+        first = first or estimate_on(truth.model, dataset, Options())
+        plain = with_other_response(*first, dataset)
         for (options, weights), found in zip(chosen, results, strict=True):
             with suppress(DataError):
                 if weights is None and options.error_cov is None:

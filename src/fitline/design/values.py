@@ -15,7 +15,7 @@ from fitline.numerics import Array
 from fitline.numerics.summaries import counted
 from fitline.sources.block import Block, Labels, Request, as_array
 
-_TILE_CELLS = 40_000  # what the fastest caches hold
+_TILE_CELLS = 80_000  # what a core's own cache holds
 
 
 @dataclass

@@ -89,23 +89,29 @@ class Estimate:
     def detailing(self, **found: Any) -> "Estimate":
         return replace(self, details=replace(self.details, **found))
 
-    def departing(self, total_ss: float, constant: Array | None) -> "Estimate":
-        return replace(self, ols=Departure(self.coef, total_ss, constant))
+    def departing(self, total_ss: float, constant: Array | None, **changes: Any) -> "Estimate":
+        return replace(self, ols=Departure(self.coef, total_ss, constant), **changes)
 
     def uncentred(self, theta: Array) -> Array:
         """Coefficients of Z for y itself, and not for y less its centre."""
         return theta if self.constant is None else theta + self.design.centres[-1] * self.constant
 
-    def moved_to(self, theta: Array, rss: float, exact: bool | None = None) -> "Estimate":
-        """Another estimate in the same basis."""
-        solution = replace(
+    def solution_at(self, theta: Array, rss: float, exact: bool | None = None) -> Solution:
+        """Another solution in the same basis."""
+        return replace(
             self.solution,
             theta=theta,
             coef=self.solution.factor @ self.uncentred(theta),
             rss=rss,
             exact=self.solution.exact if exact is None else exact,
         )
-        return replace(self.departing(self.total_ss, self.constant), solution=solution)
+
+    def moved_to(
+        self, theta: Array, rss: float, exact: bool | None = None, **changes: Any
+    ) -> "Estimate":
+        """An estimate that departs from this least-squares one."""
+        solution = self.solution_at(theta, rss, exact)
+        return self.departing(self.total_ss, self.constant, solution=solution, **changes)
 
     @property
     def needs_weights(self) -> bool:

@@ -22,6 +22,7 @@ from fitline.estimate.robust.store import Store
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.sandwich import with_sandwich
 from fitline.estimate.survey import settle
+from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening, independent
 from fitline.sources.source import Source
 
@@ -45,6 +46,19 @@ def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:
         return _generalised(model, dataset, options)
     estimate, rows = _whitened(model, dataset, options, independent)
     return refined(estimate, rows, options), rows
+
+
+def with_other_response(ols: Estimate, rows: FittedRows, dataset: Dataset) -> Fitted:
+    """Plain least squares on a whole dataset that differs only in y, so that the basis stays."""
+    block = Whitened.of(ols, dataset.sample.copy())
+    theta = block.z @ block.y
+    rss = float(np.square(block.residuals(theta)).sum())
+    estimate = replace(
+        ols,
+        solution=ols.solution_at(theta, rss),
+        sigma=math.sqrt(rss / ols.df_residual) if ols.df_residual else math.nan,
+    )
+    return estimate, FittedRows(dataset, rows.survey, rows.whitening, estimate)
 
 
 def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:

@@ -107,8 +107,9 @@ def with_ridge(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
         exact=False,
     )
     total = ols.total_ss if free else float(theta @ theta) + ols.solution.rss
-    estimate = replace(
-        ols.departing(total, ols.constant if free else None),
+    estimate = ols.departing(
+        total,
+        ols.constant if free else None,
         design=design,
         solution=solution,
         df_residual=df,

@@ -8,7 +8,7 @@ import numpy as np
 from fitline.numerics import Array
 
 # A product of few long rows is up to four times as quick in tiles, for which BLAS has kernels.
-_NARROW, _TILE = 16, 512
+_NARROW, _TILE = 28, 256
 
 
 class Indicators(NamedTuple):
@@ -96,7 +96,7 @@ def _tiles(rows: Array) -> tuple[Array, Array]:
 
 
 def _suits_tiles(rows: Array) -> bool:
-    return 1 < len(rows) < _NARROW and rows.shape[1] > 4 * _TILE and rows.flags.c_contiguous
+    return 1 < len(rows) < _NARROW and rows.shape[1] > 8 * _TILE and rows.flags.c_contiguous
 
 
 def dense_gram(rows: Array) -> Array:

@@ -100,9 +100,16 @@ def solve(gram: Array, problem: Problem, measure: Callable[[Replacement], Array]
         recipes = swap[:, columns].T
         cancelling = np.abs(recipes) @ original_norms / TAME_CANCELLATION
         precise = bool((cancelling**2 > step.squares[columns]).any())
-        both = measure(Replacement(columns, recipes, precise))
         originals = np.arange(width) + len(columns)
         current = np.where(swapped, np.cumsum(swapped) - 1, originals)
+        # Float64 can prove a regressor dependent, which is the usual reason for one to vanish.
+        vanished = step.squares[columns] < (RANK_TOLERANCE * TAME_CANCELLATION**2) * cancelling**2
+        hopeful = vanished.all() and columns[-1] < count and len(problem.shift.rows) <= 1
+        both = measure(Replacement(columns, recipes, precise and not hopeful))
+        if precise and hopeful:
+            _examine(both[np.ix_(current, current)], problem, swap, proved := dependent.copy())
+            if not proved[columns].all():
+                both = measure(Replacement(columns, recipes, precise))
         gram, targets = both[np.ix_(current, current)], both[np.ix_(originals[count:], current)]
     else:
         raise ModelError("The terms are too nearly dependent to tell apart. Drop some of them.")

@@ -13,6 +13,7 @@ from fitline.sources.block import Block, Labels, Request
 from fitline.sources.source import Kind
 
 _EXACT_INTEGERS = 2**53
+_SHORT_TABLE = 2**16
 _TICKS_PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
@@ -43,8 +44,8 @@ def kind_of(part: Array | pl.Series, name: str) -> Kind:
 
 def fill(block: Block, request: Request, parts: dict[str, Array | pl.Series]) -> Block:
     """Put the requested columns into a block."""
-    for name in request.numbers:
-        part = parts[name]
+    numbers = {name: parts[name] for name in request.numbers}
+    for name, part in (numbers | _gaps_as_nan(numbers)).items():
         if isinstance(part, np.ndarray) and part.dtype.kind == "f":
             block.numbers[name] = part
             continue
@@ -56,6 +57,17 @@ def fill(block: Block, request: Request, parts: dict[str, Array | pl.Series]) ->
     for name in request.labels:
         block.labels[name] = to_labels(pl.Series(parts[name]))
     return block
+
+
+def _gaps_as_nan(parts: dict[str, Array | pl.Series]) -> dict[str, Array]:
+    """All at once, which is several times as quick as `to_numpy` on each."""
+    gappy = {
+        name: part
+        for name, part in parts.items()
+        if isinstance(part, pl.Series) and part.has_nulls() and part.dtype.is_float()
+    }
+    filled = pl.DataFrame(gappy).select(pl.all().fill_null(np.nan)) if gappy else ()
+    return {name: series.to_numpy() for name, series in zip(gappy, filled, strict=True)}
 
 
 def _from_text(cells: pl.Series, name: str, block: Block) -> pl.Series:
@@ -81,7 +93,9 @@ def to_numbers(part: Array | pl.Series) -> tuple[Array, Array | None]:
     if isinstance(dtype, pl.Datetime | pl.Duration):
         return _days(part.to_physical(), _TICKS_PER_DAY[dtype.time_unit or "us"])
     if dtype in (pl.Int64, pl.UInt64):
-        return part.to_numpy(), _integer_remainder(part.fill_null(0).to_numpy())
+        values = part.to_numpy()
+        whole = part.fill_null(0).to_numpy() if part.has_nulls() else values
+        return values, _integer_remainder(whole)
     return (part.to_physical() if dtype == pl.Date else part).cast(pl.Float64).to_numpy(), None
 
 
@@ -108,20 +122,30 @@ def to_labels(part: pl.Series) -> Labels:
     if part.dtype.is_float():
         part = part.fill_nan(None)
     elif part.dtype in (pl.Categorical, pl.Enum):
-        physical = part.to_physical()
-        first = physical.arg_unique()
-        first = first.filter(physical.gather(first).is_not_null())
-        seen = physical.gather(first).to_numpy()
-        lookup = np.full(int(seen.max(initial=0)) + 2, -1)
-        lookup[seen] = np.arange(len(seen))
-        codes = lookup.take(physical.cast(pl.Int64).fill_null(-1).to_numpy())
-        return Labels(codes, tuple(part.gather(first)))
+        return _by_code(part, part.to_physical())
+    elif part.dtype.is_integer():
+        low, high = int(part.min()), int(part.max())  # type: ignore[arg-type]
+        if low >= 0 and high < max(len(part), _SHORT_TABLE):
+            return _by_code(part, part)
     values = part.drop_nulls().unique()
     if part.dtype == pl.String:
         indices = part.cast(pl.Enum(values)).to_physical()
     else:
         indices = part.replace_strict(values, range(len(values)), default=None)
     return Labels(indices.cast(pl.Int64).fill_null(-1).to_numpy(), tuple(map(label_of, values)))
+
+
+def _by_code(part: pl.Series, codes: pl.Series) -> Labels:
+    """Small whole numbers index a table, which is quicker than hashing them."""
+    index = codes.cast(pl.Int64)
+    rows = (index.fill_null(-1) if index.has_nulls() else index).to_numpy()
+    lookup = np.full(int(rows.max()) + 2, -1)
+    lookup[rows] = np.arange(len(rows))
+    lookup[-1] = -1
+    seen = np.flatnonzero(lookup >= 0)
+    names = tuple(map(str, part.gather(lookup[seen])))
+    lookup[seen] = np.arange(len(seen))
+    return Labels(lookup.take(rows), names)
 
 
 def label_of(value: object) -> str:

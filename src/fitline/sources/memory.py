@@ -13,6 +13,8 @@ from fitline.sources.block import Block, Request
 from fitline.sources.columns import Sliceable, fill, kind_of, label_of
 from fitline.sources.source import SAMPLE_ROWS, Kind, Source
 
+_SHARED_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])  # NumPy needs no copy
+
 
 def is_pandas(value: object) -> bool:
     pandas = sys.modules.get("pandas")
@@ -105,8 +107,8 @@ def as_column(values: Any, name: str) -> Sliceable:
     """A view of any vector, copied only if it holds Python objects."""
     if type(values) is not np.ndarray:
         if isinstance(values, pl.Series):
-            plain = values.dtype == pl.Float64 and values.n_chunks() == 1 and not values.has_nulls()
-            return values.to_numpy() if plain else values
+            plain = values.dtype in _SHARED_TYPES and values.n_chunks() == 1
+            return values.to_numpy() if plain and not values.has_nulls() else values
         if is_pandas(values) and values.ndim == 1:
             return _from_pandas(values, name)
         if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):

@@ -56,6 +56,7 @@ def finish(
     noticeable: float,
     sigma: float,
     spread: Array | None,
+    **details: Any,
 ) -> Estimate:
     """`noticeable` is the weight under which a row is listed. No `spread` means an exact fit."""
 
@@ -75,24 +76,25 @@ def finish(
 
     rss, count, listed = store.fold(summarise, merge)
     lowest = tuple(row for _, row in sorted(listed))
-    estimate = ols.moved_to(theta, rss, exact=spread is None)
     if spread is None and count and store.n - count <= store.rank:
         raise DataError(
             f"Too few rows for a robust fit: with {store.rank} coefficients and {store.n} rows it "
             "passes through some rows and calls the rest outliers. Add rows or drop terms."
         )
+    notes = ols.data_notes
     if count:
         key = "exact_but" if spread is None else "downweighted"
         rows = listing(sorted(lowest) if count <= 10 else lowest, 10)
-        estimate = estimate.noting(
-            note(key + "_most" * int(count > 10), count=int(count), rows=rows)
-        )
-    return replace(estimate.detailing(downweighted=lowest), sigma=sigma, spread=spread)
+        notes += (note(key + "_most" * int(count > 10), count=int(count), rows=rows),)
+    found = replace(ols.details, downweighted=lowest, **details)
+    return ols.moved_to(
+        theta, rss, spread is None, sigma=sigma, spread=spread, details=found, data_notes=notes
+    )
 
 
 def finish_exact(ols: Estimate, store: Store, theta: Array, floor: float, steps: int) -> Estimate:
     """Most rows lie on one plane, so there is no scale: the others are outliers."""
     loss = BisquareLoss(1e4 * floor)
     theta = minimise(store, loss, theta, floor, floor / 1e3, most=2)[0]
-    estimate = finish(ols, store, theta, loss, noticeable=0.5, sigma=0.0, spread=None)
-    return estimate.detailing(scale=0.0, threshold=1e4 * floor, iterations=steps)
+    details = {"scale": 0.0, "threshold": 1e4 * floor, "iterations": steps}
+    return finish(ols, store, theta, loss, noticeable=0.5, sigma=0.0, spread=None, **details)

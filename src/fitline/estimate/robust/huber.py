@@ -38,7 +38,7 @@ def modified(ols: Estimate, store: Store, method: Modified) -> Estimate:
     # The last step lands on the minimum, so it need not be small itself.
     theta, steps = minimise(store, loss, theta, scale, _PRECISION * 100 * scale + floor / 100)
     spread = max(store.median_size(theta) / NORMAL_MEDIAN_SIZE, scale / 1e6)
-    return _finish(ols, store, theta, loss, spread).detailing(scale=scale, iterations=steps)
+    return _finish(ols, store, theta, loss, spread, scale=scale, iterations=steps)
 
 
 def trimmed_count(n: int, trim: float) -> int:
@@ -82,8 +82,7 @@ def huber(ols: Estimate, store: Store, method: Huber) -> Estimate:
         theta = minimise(store, loss, theta, scale, enough + 1e-4 * min(abs(gap), scale))[0]
         gap = store.median_size(theta) / NORMAL_MEDIAN_SIZE - scale
         if abs(gap) <= enough and scale > 10 * floor:
-            estimate = _finish(ols, store, theta, loss, scale)
-            return estimate.detailing(scale=scale, iterations=iteration)
+            return _finish(ols, store, theta, loss, scale, scale=scale, iterations=iteration)
         if abs(gap) > 1e-5 * scale:  # smaller gaps may be owed to the loose tolerance
             low, high = (scale, high) if gap > 0 else (low, scale)
         target, start = scale + gap, theta
@@ -97,7 +96,9 @@ def huber(ols: Estimate, store: Store, method: Huber) -> Estimate:
     raise not_converged()
 
 
-def _finish(ols: Estimate, store: Store, theta: Array, loss: HuberLoss, scale: float) -> Estimate:
+def _finish(
+    ols: Estimate, store: Store, theta: Array, loss: HuberLoss, rough_sd: float, **details: float
+) -> Estimate:
     """With Huber's corrected covariance, which is a multiple of that of least squares."""
 
     def summarise(block: Whitened) -> tuple[float, float]:
@@ -110,7 +111,7 @@ def _finish(ols: Estimate, store: Store, theta: Array, loss: HuberLoss, scale: f
     share = inside / store.n
     correction = 1 + store.rank / store.n * (1 - share) / share
     sd = correction * loss.threshold * math.sqrt(squares / (store.n - store.rank)) / share
-    sigma = max(clean_sigma(store, theta, scale), sd / 1e9)
+    sigma = max(clean_sigma(store, theta, rough_sd), sd / 1e9)
     spread = np.eye(store.rank) * (sd / sigma)
-    estimate = finish(ols, store, theta, loss, noticeable=1, sigma=sigma, spread=spread)
-    return estimate.detailing(threshold=loss.threshold)
+    details["threshold"] = loss.threshold
+    return finish(ols, store, theta, loss, noticeable=1, sigma=sigma, spread=spread, **details)

@@ -69,6 +69,8 @@ def are_markers(cells: pl.Series) -> pl.Series:
 
 def to_numbers(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is not a number with this decimal mark."""
+    if cells.null_count() == len(cells):
+        return cells.cast(pl.Float64)
     simple = cells if mark == "." else cells.str.replace_many([",", "."], [".", "?"])
     numbers = simple.cast(pl.Float64, strict=False)
     left = (numbers.is_null() & cells.is_not_null()).arg_true()

@@ -31,6 +31,8 @@ class Interpreter:
     def numbers(self, column: int, cells: pl.Series, stored: pl.Series | None) -> pl.Series:
         """`cells` is null where `stored` has the number."""
         kind = self.conventions.kind(column)
+        if kind == "number" and stored is not None and cells.null_count() == len(cells):
+            return self.without_codes(stored)
         if kind == "date":
             values = self._dates(column, text.plain_cells(cells), stored)
         elif kind == "flag":

@@ -23,13 +23,13 @@ _EXAMINED = 200  # filled cells of a column that decide its kind
 class Conventions:
     def __init__(self, name: str, grid: Grid, header: Header, options: File) -> None:
         self._name, self._grid, self._header, self._options = name, grid, header, options
-        self._body = [row for row in grid.head[header.start :] if not is_blank(row)]
+        self._body = [r for r in grid.head[header.start :] if not (is_blank(r) or is_comment(r))]
         self._kinds: dict[int, Kind] = {}
         self._marks: dict[tuple[int, ...], str | None] = {}
         self._orders: dict[int, str] = {}
 
     def head(self, column: int) -> list[str]:
-        return [row[column] for row in self._body if column < len(row) and not is_comment(row)]
+        return [row[column] for row in self._body if column < len(row)]
 
     def kind(self, column: int) -> Kind:
         if column not in self._kinds:

@@ -128,12 +128,15 @@ class SavedTable(Source):
         numbers = [self._index[name] for name in request.numbers]
         labels = [self._index[name] for name in request.labels]
         plain = all(conventions.kind(c) == "number" and c not in labels for c in numbers)
-        if piece.last or request.carry or not plain or not numbers:
+        others = [c for c in self._index.values() if c not in numbers] if request.carry else []
+        markers = sorted(conventions.head_markers.union(self._options.missing))
+        if piece.last or not plain or not numbers or (others and markers):  # text keeps its NA
             return None
         mark = conventions.settled_mark(used)
-        types: dict[int, type[pl.DataType]] = dict.fromkeys(self._label_columns + labels, pl.String)
+        types: dict[int, type[pl.DataType]] = dict.fromkeys(
+            self._label_columns + labels + others, pl.String
+        )
         types |= dict.fromkeys(numbers, pl.Float64 if mark else pl.Int64)
-        markers = sorted(conventions.head_markers.union(self._options.missing))
         columns = piece.typed(len(self._header.names), types, mark or ".", markers)
         if columns is None:
             return None
@@ -150,8 +153,8 @@ class SavedTable(Source):
             if empty.to_series().any():
                 return None
         reader = self._interpreter(used, range(piece.first, piece.first + len(columns[numbers[0]])))
-        parts = {c: reader.without_codes(columns[c]) for c in numbers}
-        return self._block(request, reader, parts, columns)
+        columns |= {c: reader.without_codes(columns[c].cast(pl.Float64)) for c in numbers}
+        return self._block(request, reader, columns, columns)
 
     def _read_closely(self, request: Request, piece: Piece) -> Block:
         used = self._numbers_in(request)
@@ -174,23 +177,18 @@ class SavedTable(Source):
             parts[column] = reader.numbers(
                 column, cells.filter(keep), None if stored is None else stored.filter(keep)
             )
-        texts = {c: _in_full(sifted, c).filter(keep) for c in wanted[len(request.numbers) :]}
-        block = self._block(request, reader, parts, texts)
-        if request.carry:
-            block.carried = pl.DataFrame(
-                {
-                    name: parts[c] if c in parts else _in_full(sifted, c).filter(keep)
-                    for name, c in self._index.items()
-                }
-            )
-        return block
+        others = [c for c in self._index.values() if c not in parts] if request.carry else []
+        as_texts = {*wanted[len(request.numbers) :], *others}
+        texts = {c: _in_full(sifted, c).filter(keep) for c in as_texts}
+        return self._block(request, reader, parts, texts)
 
     def _text_and_stored(
         self, sifted: Sifted, column: int, used: list[int]
     ) -> tuple[pl.Series, pl.Series | None]:
         mark = "."
         if column in used:
-            cells = as_text(sifted.piece, sifted.cells, column, ".").filter(pl.Series(sifted.keep))
+            cells = as_text(sifted.piece, sifted.cells, column, ".")
+            cells = cells.filter(pl.Series(sifted.keep)).drop_nulls()
             mark = self._interpreter(used, range(0)).mark(column, cells)
         stored = sifted.piece.stored_numbers(column, mark)
         return as_text(sifted.piece, sifted.cells, column, mark), stored
@@ -224,6 +222,9 @@ class SavedTable(Source):
         for name in request.labels:
             block.labels[name] = reader.labels(self._index[name], texts[self._index[name]])
         block.notes = tuple(reader.notes)
+        if request.carry:
+            columns = texts | numbers
+            block.carried = pl.DataFrame({name: columns[c] for name, c in self._index.items()})
         return block
 
 
