@@ -69,7 +69,8 @@ def on_dask(folder):
                 lambda f=frame: fl.fit("y ~ .", f).coefficients(),
                 lambda f=frame: f.sum().compute(),
             ]
-            times[workers] = best(*calls[:workers], rounds=2)
+            # Called again at once, Dask would hand back the sum that it still holds.
+            times[workers] = best(*calls[:workers], rounds=3, budget=45, repeat=False)
     work = "The same rows as a Dask frame, two one-thread workers"
     yield faster(work, times[2][0], "one worker", times[1][0], 1.6)
     yield within(work, times[2][0], "Dask's `sum`", times[2][1], 1.5)

@@ -12,7 +12,7 @@ FITLINE = str(Path(sys.executable).with_name("fitline"))
 HEADER = "| Work | fitline | Against | Its time | Ratio | Bar |\n|---|---|---|---|---|---|"
 
 
-def best(*functions, rounds=4, budget=15.0):
+def best(*functions, rounds=4, budget=15.0, repeat=True):
     """Each function's best time. They take turns, so that noise falls on all alike."""
     times, spent = [float("inf")] * len(functions), [0.0] * len(functions)
     for _ in range(rounds):
@@ -27,7 +27,7 @@ def best(*functions, rounds=4, budget=15.0):
                 function()
                 end = time.perf_counter()
                 times[index] = min(times[index], end - start)
-                if end - began > (0.1 if calls >= 3 else budget):
+                if not repeat or end - began > (0.1 if calls >= 3 else budget):
                     break
             spent[index] += end - began
     return times

@@ -1,5 +1,6 @@
 """The `fitline` command: arguments in, tables and exit codes out."""
 
+import gc
 import io
 import sys
 import warnings
@@ -26,3 +27,12 @@ def main(args: list[str] | None = None) -> None:
     except FitlineError as error:
         tell(error)
         sys.exit(1)
+
+
+def run() -> None:
+    """As a process of its own, which need not search the libraries' objects for garbage."""
+    gc.freeze()
+    try:
+        main()
+    finally:
+        gc.freeze()  # or the search at exit takes a fifth of a short run

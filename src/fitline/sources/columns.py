@@ -90,6 +90,8 @@ def to_numbers(part: Array | pl.Series) -> tuple[Array, Array | None]:
     if isinstance(part, np.ndarray):
         return part, _integer_remainder(part)
     dtype = part.dtype
+    if dtype == pl.Float64:
+        return part.to_numpy(), None
     if isinstance(dtype, pl.Datetime | pl.Duration):
         return _days(part.to_physical(), _TICKS_PER_DAY[dtype.time_unit or "us"])
     if dtype in (pl.Int64, pl.UInt64):

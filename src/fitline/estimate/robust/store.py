@@ -1,5 +1,6 @@
 """The whitened rows, kept for the many passes that a robust fit makes."""
 
+import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -60,22 +61,23 @@ class Store(ExitStack):
         arrays = {k: v for k, v in vars(block).items() if isinstance(v, np.ndarray)}
         with self._lock:
             self._held += sum(array.nbytes for array in arrays.values())
-            if self._held <= MOST_BYTES_IN_MEMORY:
+            if self._held <= MOST_BYTES_IN_MEMORY or not len(block.y):
                 return lambda: block
             file = self._file = self._file or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            start = file.tell()
-            for array in arrays.values():
+            places = {}
+            for name, array in arrays.items():
+                places[name] = array.dtype, file.seek(0, os.SEEK_END), array.shape
                 file.write(np.ascontiguousarray(array).data)
+            file.flush()
         rest = {name: value for name, value in vars(block).items() if name not in arrays}
-        shapes = {name: (array.shape, array.dtype) for name, array in arrays.items()}
 
         def load() -> Whitened:
-            filled: dict[str, Any] = {name: np.empty(*shape) for name, shape in shapes.items()}
             with self._lock:
-                file.seek(start)
-                for array in filled.values():
-                    file.readinto(array.data)  # type: ignore[attr-defined]
-            return Whitened(**(rest | filled))
+                mapped: dict[str, Any] = {
+                    name: np.asarray(np.memmap(file, dtype, "r", start, shape))
+                    for name, (dtype, start, shape) in places.items()
+                }
+            return Whitened(**(rest | mapped))
 
         return load
 
