@@ -125,7 +125,7 @@ def test_long_integers_and_timestamps_keep_their_last_digit(n):
     steps, y = np.arange(n), np.random.default_rng(0).normal(size=n)
     slope = fl.fit(x=steps, y=y).coef[1]
     assert fl.fit(x=steps + 1_700_000_000_000_000_001, y=y).coef[1] == near(slope, 1e-10)
-    stamps = np.datetime64("2024-05-01", "ns") + steps * 1_000_003
+    stamps = np.datetime64("2024-05-01", "ns") + steps * np.timedelta64(1_000_003, "ns")
     fit = fl.fit(x=stamps, y=y)
     assert fit.coef[1] == near(slope * 86_400e9 / 1_000_003, 1e-10)
     assert "days since 1970" in notes(fit)

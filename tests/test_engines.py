@@ -3,6 +3,7 @@
 import os
 import pickle
 
+import dask
 import dask.dataframe as dd
 import distributed
 import numpy as np
@@ -15,6 +16,7 @@ from test_laws import ESTIMATORS, table
 import fitline as fl
 from fitline.estimate.robust import store
 from fitline.sources import cluster
+from fitline.sources.block import Request
 
 FORMULA = "y ~ center(a) + b + g + close"
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
@@ -171,3 +173,21 @@ def test_a_fit_pickles_without_the_table(n):
     assert b"confidential" not in packed and len(packed) < 50_000
     assert str(copy) == str(fit) and copy.predict(frame).equals(fit.predict(frame))
     assert n > 90 or copy.influence().equals(fit.influence())
+
+
+def test_partitions_share_no_state_that_dask_might_be_copying(client):
+    seen = []
+
+    def summarise(block):
+        seen.append(block.positions)
+        return len(seen)
+
+    frame = cluster.DaskFrame(dd.from_pandas(pd.DataFrame({"x": range(12)}), npartitions=6))
+    assert frame.fold(Request(("x",)), summarise, max) == 1
+
+
+def test_lazy_predictions_from_text_of_python_objects(client):
+    frame = pd.DataFrame({"g": pd.Series(list("abab") * 3, dtype=object), "y": [1.0, 3.0] * 6})
+    with dask.config.set({"dataframe.convert-string": False}):
+        lazy = fl.fit("y ~ g", frame).predict(dd.from_pandas(frame, npartitions=3))
+        assert lazy.compute()["fitted"].tolist() == near(frame.y.tolist())

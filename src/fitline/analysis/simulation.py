@@ -94,7 +94,7 @@ def truth_of(estimate: Estimate, rows: FittedRows, coef: Array | None = None) ->
     if estimate.n > MOST_ROWS:
         raise DataError(f"A simulation is limited to {MOST_ROWS:,} rows. Fit a sample of them.")
     design = rows.design
-    parts: list[Whitened] = rows.fold_whitened(lambda part: [part], operator.iadd, detailed=True)
+    parts: list[Whitened] = rows.fold_whitened(lambda part: [part], operator.add, detailed=True)
     block = Whitened.joined(parts)
     if block.frequencies is not None:
         block = block.take(np.repeat(np.arange(len(block.y)), block.frequencies.astype(int)))

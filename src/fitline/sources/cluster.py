@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
 import dask
 
 from fitline.errors import DataError, FitlineError
@@ -34,14 +35,16 @@ class _Job:
     merge: Callable[[Any, Any], Any]
 
 
-def _summarised(job: _Job, part: Any, start: int) -> Any:
+def _summarised(packed: bytes, part: Any, start: int) -> Any:
+    job: _Job = cloudpickle.loads(packed)
     try:
         return reduce(job.merge, map(job.summarise, job.read(part, start)))
     except FitlineError as error:
         return error
 
 
-def _merged(job: _Job, *results: Any) -> Any:
+def _merged(packed: bytes, *results: Any) -> Any:
+    job: _Job = cloudpickle.loads(packed)
     try:
         errors = (result for result in results if isinstance(result, FitlineError))
         return next(errors, None) or reduce(job.merge, results)
@@ -50,7 +53,10 @@ def _merged(job: _Job, *results: Any) -> Any:
 
 
 def _fold(job: _Job, parts: Sequence[Any], starts: Sequence[int]) -> Any:
-    shared = _delayed(job, name=f"fitline-pass-{uuid.uuid4().hex}", traverse=False)
+    # As bytes: a job that fills its caches while Dask copies it to another worker hangs the pass.
+    shared = _delayed(
+        cloudpickle.dumps(job), name=f"fitline-pass-{uuid.uuid4().hex}", traverse=False
+    )
     level = [
         _delayed(_summarised)(shared, part, start)
         for part, start in zip(parts, starts, strict=False)
