@@ -1,6 +1,7 @@
 """Where a command's passes run, and showing how far they are."""
 
 import logging
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -32,22 +33,33 @@ def connect(scheduler: str | None, workers: int | None) -> bool:
     dask: Any = distributed
     stack = RESOURCES.get()
     if workers is not None:
-        cluster = dask.LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            silence_logs=logging.ERROR,
-            local_directory=stack.enter_context(
-                TemporaryDirectory(prefix="fitline-", ignore_cleanup_errors=True)
-            ),
-        )
-        scheduler = stack.enter_context(cluster)
+        scheduler = _local_cluster(dask, workers, stack)
     try:
         stack.enter_context(dask.Client(scheduler, timeout=10))
     except (OSError, ValueError):
         raise DataError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
     return True
+
+
+def _local_cluster(distributed: Any, workers: int, stack: ExitStack) -> Any:
+    from dask import config
+
+    folder = stack.enter_context(TemporaryDirectory(prefix="fitline-", ignore_cleanup_errors=True))
+    stack.enter_context(config.set(temporary_directory=folder))
+    # The workers inherit this, so that Ctrl-C reaches only this process, which stops them.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        return stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                silence_logs=logging.CRITICAL,
+            )
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager
@@ -64,7 +76,7 @@ def progress() -> Iterator[None]:
         nonlocal passes
         passes += not rows
         if time.monotonic() - began > _PATIENCE:
-            status.update(f"Pass {passes}: {rows:,} rows")
+            status.update(f"Pass {passes}" + f": {rows:,} rows" * bool(rows))
             status.start()
 
     token = WATCHER.set(show)

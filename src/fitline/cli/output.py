@@ -13,11 +13,13 @@ import polars as pl
 from typer import BadParameter, Option
 
 import fitline as fl
+from fitline.cli.engines import progress
 from fitline.render.files import check_not_an_input
 from fitline.render.json import as_json
 from fitline.render.numbers import answer_table, tabulate
 from fitline.render.text import as_text, printable
 from fitline.sources.files.paths import expanded
+from fitline.sources.progress import watched
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote
 
@@ -103,7 +105,8 @@ def deliver(blocks: Iterable[pl.DataFrame], json: bool, out: str | None, lang: s
         raise BadParameter("choose one of --json and --out")
     else:
         lengths: list[int] = []
-        fl.export(_counted(blocks, lengths), out)
+        with progress():
+            fl.export(watched(_counted(blocks, lengths)), out)
         tell(f"Wrote {sum(lengths):,} row{'s' * (sum(lengths) != 1)} to {out}.")
 
 

@@ -131,7 +131,7 @@ class Interpreter:
             self.notes.append(note("percent", column=self.names[column]))
             odd = percent != (2 * percent.sum() > len(percent))
         else:
-            odd = (found != "") & (found != found.filter(found != "").first())
+            odd = ~found.is_in(["", *found.filter(found != "").head(1)])
         for index in counted.filter(odd)[:1]:
             raise DataError(
                 f"{self._place(column, index)}: {quote(cells[index] or values[index])} is not in "
