@@ -32,6 +32,7 @@ def connect(scheduler: str | None, workers: int | None) -> bool:
         raise DataError('A cluster needs Dask. Install fitline with the extra "dask".') from None
     dask: Any = distributed
     stack = RESOURCES.get()
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Dask logs a traceback on Ctrl-C
     if workers is not None:
         scheduler = _local_cluster(dask, workers, stack)
     try:
