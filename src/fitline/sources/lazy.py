@@ -49,9 +49,8 @@ class LazySource(Source):
         start = 0
         with self._reading():
             for batch in self._select(request).collect_batches():
-                for part in batch.iter_slices(request.rows):
-                    yield self._block(part, request, start)
-                    start += len(part)
+                yield from self._block(batch, request, start).split(request.rows)
+                start += len(batch)
         if not start:
             yield self._block(self._schema.to_frame(), request, 0)
 
