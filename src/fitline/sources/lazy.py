@@ -1,7 +1,8 @@
 """Typed tables that Polars streams: Parquet, Arrow files and lazy frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 
 import polars as pl
 import polars.selectors as cs
@@ -9,7 +10,8 @@ import polars.selectors as cs
 from fitline.errors import DataError
 from fitline.sources.block import Block, Request
 from fitline.sources.columns import fill, kind_of
-from fitline.sources.source import SAMPLE_ROWS, Kind, Source
+from fitline.sources.progress import watched
+from fitline.sources.source import SAMPLE_ROWS, Kind, Source, T
 
 
 class LazySource(Source):
@@ -53,6 +55,13 @@ class LazySource(Source):
                 start += len(batch)
         if not start:
             yield self._block(self._schema.to_frame(), request, 0)
+
+    def fold(
+        self, request: Request, summarise: Callable[[Block], T], merge: Callable[[T, T], T]
+    ) -> T:
+        if self.origins and pl.thread_pool_size() <= 2:  # decoding the file keeps them both busy
+            return reduce(merge, map(summarise, watched(self.blocks(request))))
+        return super().fold(request, summarise, merge)
 
     def share(self, index: int, count: int) -> "LazySource":
         rows = self.length(Request(()))
