@@ -150,3 +150,17 @@ def test_nist(name):
     coef, errors = nist.with_fitline(case)
     assert nist.digits(coef, case.coef) >= 13
     assert nist.digits(errors, case.std_error) >= 13
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"se": "hc3"}, {"se": fl.HAC(2)}, {"method": "huber"}, {"error_cov": fl.AR1(0.3)}],
+)
+def test_blocks_with_no_complete_row_in_the_extended_pass(options):
+    rng = np.random.default_rng(0)
+    a, noise, y = rng.normal(size=(3, 300_000))
+    x = np.column_stack([a, a + noise * 1e-8])
+    y[3000:] = np.nan
+    gappy, plain = (fl.fit(x=x[:n], y=y[:n], **options) for n in (len(y), 3000))
+    assert gappy.coef == pytest.approx(plain.coef, rel=1e-5)
+    assert gappy.std_error == pytest.approx(plain.std_error, rel=1e-5)

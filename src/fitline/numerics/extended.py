@@ -41,7 +41,7 @@ def multiply(a: Pair, b: Pair) -> Pair:
 
 def row_exponents(rows: Array) -> Array:
     """For each row, a power of two above its largest magnitude, as a column."""
-    exponents: Array = np.frexp(np.abs(rows).max(axis=1, keepdims=True))[1]
+    exponents: Array = np.frexp(np.abs(rows).max(axis=1, keepdims=True, initial=0))[1]
     return exponents
 
 
