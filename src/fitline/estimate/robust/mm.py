@@ -50,8 +50,8 @@ def mm(ols: Estimate, store: Store, method: MM) -> Estimate:
     theta, steps = minimise(store, loss, start, scale, 1e-11 * scale + floor / 100)
     sigma = clean_sigma(store, theta, scale)
     spread = _spread(store, theta, start, scale) * (scale / sigma)
-    estimate = finish(ols, store, theta, loss, noticeable=0.5, sigma=sigma, spread=spread)
-    return estimate.detailing(scale=scale, threshold=EFFICIENT_CUTOFF * scale, iterations=steps)
+    details = {"scale": scale, "threshold": EFFICIENT_CUTOFF * scale, "iterations": steps}
+    return finish(ols, store, theta, loss, noticeable=0.5, sigma=sigma, spread=spread, **details)
 
 
 def rough_mm(ols: Estimate, sample: Whitened) -> tuple[Array, float]:

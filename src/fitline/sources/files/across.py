@@ -12,11 +12,13 @@ from fitline.sources.files.header import Header, is_blank
 
 def turned(grid: Grid, header: Header) -> Grid | None:
     """Rows with no header above, each named once, and longer than there are rows."""
+    if header.row is not None:
+        return None
     body = dropwhile(lambda own: len(own[1]) == 2, enumerate(grid.head[header.start :]))  # Table 1
     rows = {index: row for index, row in body if not is_blank(row)}
     used = [column for column, name in enumerate(header.names) if name]
     whole = all(len(row) == len(header.names) for row in rows.values())
-    if header.row is not None or not whole or not 1 < len(rows) < len(used) - 1 < HEAD_ROWS:
+    if not whole or not 1 < len(rows) < len(used) - 1 < HEAD_ROWS:
         return None
     names = {row[used[0]] for row in rows.values()}
     if len(names) < len(rows) or any(is_value(name) or is_marker(name) for name in names):

@@ -16,14 +16,13 @@ from fitline.messages import Note, note
 from fitline.numerics import Array
 from fitline.sources.files.dialect import (
     SPACES,
-    WIDE_COMMA,
     WIDE_SPACES,
     find_separator,
     split_names,
     split_rows,
 )
 from fitline.sources.files.grid import HEAD_ROWS, MOST_FILE_COLUMNS, Piece
-from fitline.sources.files.options import File
+from fitline.sources.files.options import WIDE_COMMA, File
 from fitline.sources.files.records import Records, take_records
 from fitline.sources.files.stream import FIRST_BYTES, detect_encoding, text_chunks
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from fitline.sources.files.cells import is_value
+from fitline.sources.files.options import WIDE_COMMA
 
 SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\x1f"
-WIDE_COMMA = "，"  # as a Chinese keyboard types it, often mixed with the plain one
 _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]*(?:\t| {2})[ \t]*"}
 # What a header that splits like the data is worth, next to all digits lying in clean numbers.
 # Spaces split any title, and no separator at all agrees with any.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitline.errors import DataError
-from fitline.sources.files.dialect import WIDE_COMMA
 
+WIDE_COMMA = "，"  # as a Chinese keyboard types it, often mixed with the plain one
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
