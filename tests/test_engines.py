@@ -14,7 +14,7 @@ from support import near
 from test_laws import ESTIMATORS, table
 
 import fitline as fl
-from fitline.estimate.robust import store
+from fitline.estimate.robust import row_cache
 from fitline.sources import cluster
 from fitline.sources.block import Request
 
@@ -86,8 +86,8 @@ def test_every_engine_gives_the_same_fit(client, data, parts, engine, name):
 @pytest.mark.parametrize("method", ["modified", "huber", "mm"])
 def test_robust_fits_in_passes(client, data, monkeypatch, method):
     expected = fl.fit("y ~ a + b", data, method=method)
-    monkeypatch.setattr(store, "SAMPLE_ROWS", 1200)
-    monkeypatch.setattr(store, "_MOST_IN_BAND", 400)
+    monkeypatch.setattr(row_cache, "SAMPLE_ROWS", 1200)
+    monkeypatch.setattr(row_cache, "_MOST_IN_BAND", 400)
     for source in data.lazy(), dask_frame(data, 2):
         assert fl.fit("y ~ a + b", source, method=method).coef == near(expected.coef, 1e-8)
 

@@ -38,7 +38,7 @@ def labelled(labels="abcdef", start="id,x,y\n"):
 
 
 @needs_reference
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+@pytest.mark.parametrize("case", [c for c in CASES if "outcome" not in c], ids=lambda c: c["file"])
 def test_real_files(case):
     fit = fl.fit(data=fl.read(SAVED / case["file"], **case["options"]), y=case["y"], x=case["x"])
     assert fit.statistics.n == case["n"]

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import BASE, ROOT
 
 import fitline as fl
-from fitline.design.expressions import evaluate
-from fitline.design.syntax import parse_expression
+from fitline.formula.expressions import evaluate
+from fitline.formula.syntax import parse_expression
 from fitline.render import model_file
 from fitline.sources.files import cells
 

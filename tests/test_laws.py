@@ -8,7 +8,7 @@ from support import near
 import fitline as fl
 from benchmarks import coverage
 from fitline.design import dataset
-from fitline.estimate.robust import store
+from fitline.estimate.robust import row_cache
 
 ESTIMATORS = {
     "ols": {},
@@ -82,8 +82,8 @@ def test_block_size_and_spilling(name, monkeypatch):
     whole = answers(name, data)
     monkeypatch.setattr(dataset, "_FEWEST_ROWS", 1)
     monkeypatch.setattr(dataset, "_MOST_ROWS", 333)
-    monkeypatch.setattr(store, "SAMPLE_ROWS", 1500)
-    monkeypatch.setattr(store, "MOST_BYTES_IN_MEMORY", 50_000)
+    monkeypatch.setattr(row_cache, "SAMPLE_ROWS", 1500)
+    monkeypatch.setattr(row_cache, "MOST_BYTES_IN_MEMORY", 50_000)
     assert answers(name, data.lazy()) == same(whole)
 
 

@@ -23,8 +23,8 @@ class Account(NamedTuple):
 
 
 def account_of(rows: FittedRows) -> Account:
-    found, source = rows.survey, rows.dataset.source
-    request = rows.dataset.reading.request
+    found, source = rows.summary, rows.dataset.source
+    request = rows.dataset.spec.request
 
     def summarise(values: Values) -> tuple[Any, ...]:
         block, gone = values.block, np.isnan(values.spread(np.zeros(len(values))))

@@ -9,9 +9,9 @@ import polars as pl
 
 from fitline.analysis.inference import regression_test, subspace_test
 from fitline.analysis.tables import table_of_rows
-from fitline.design.model import term_name
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
+from fitline.formula.model import term_name
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, f_critical
 
@@ -65,7 +65,7 @@ def _per(sum_sq: float, df: float) -> float:
 
 def _subspaces(estimate: Estimate, kind: int) -> Iterator[tuple[str, Array]]:
     """For each term, orthonormal columns that span what it adds."""
-    coding, kept = estimate.design.layout.coding, estimate.solution.kept
+    coding, kept = estimate.design.structure.coding, estimate.solution.kept
     terms = coding.model.terms
     owner = np.repeat([p.term for p in coding.pieces], [p.width for p in coding.pieces])
     factors, axes = [frozenset(term) for term in terms], np.eye(estimate.rank)
@@ -73,7 +73,7 @@ def _subspaces(estimate: Estimate, kind: int) -> Iterator[tuple[str, Array]]:
         own = owner == index
         if not term:
             continue
-        if kind == 1 and estimate.design.layout.order is None:
+        if kind == 1 and estimate.design.structure.order is None:
             space = axes[:, own[kept]]  # Z was built in this very order
         elif kind == 3:
             space = _hypothesis(estimate, own, _averaging(estimate, index))
@@ -118,7 +118,7 @@ def _hypothesis(estimate: Estimate, dropped: Array, rows: Array | None = None) -
 
 def _averaging(estimate: Estimate, term: int) -> Array:
     """The term's coefficients as they would be with sum-to-zero coding of the other categories."""
-    coding = estimate.design.layout.coding
+    coding = estimate.design.structure.coding
     columns = coding.columns_of(term)
     rows = np.zeros((len(columns), coding.width))
     rows[range(len(columns)), columns] = 1

@@ -70,7 +70,7 @@ def _holds(large: Candidate, small: Candidate) -> bool:
 def _same_rows(a: Estimate, b: Estimate) -> bool:
     return (
         (a.n, a.omitted, a.low[-1], a.high[-1]) == (b.n, b.omitted, b.low[-1], b.high[-1])
-        and all(e.ols is None and e.spread is None for e in (a, b))  # else RSS is no test
+        and all(e.ols is None and e.cov_factor is None for e in (a, b))  # else RSS is no test
         and (a.error_model, a.details.rho) == (b.error_model, b.details.rho)
         and a.sigma_known == b.sigma_known
         and (not a.sigma_known or a.sigma == b.sigma)
@@ -119,7 +119,7 @@ def _holds_terms(large: Estimate, small: Estimate) -> bool:
         totals = [estimate.total_ss for estimate in (large, small)]
         if not math.isclose(*totals, rel_tol=1e-9):
             return False
-    outer, inner = large.design.layout.coding, small.design.layout.coding
+    outer, inner = large.design.structure.coding, small.design.structure.coding
     own, known = identities(small), identities(large)
     categories = [category.column for category in outer.model.categories]
     try:

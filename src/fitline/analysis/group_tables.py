@@ -50,7 +50,7 @@ class GroupTables:
         """The group columns, in their own types."""
         columns = {}
         for name, labels in zip(
-            self.data.by, zip(*self.data.census.keys, strict=True), strict=True
+            self.data.by, zip(*self.data.summary.keys, strict=True), strict=True
         ):
             cells, kind = pl.Series(labels), self.data.source.kind(name)
             typed = (
@@ -66,11 +66,11 @@ class GroupTables:
     @cached_property
     def _batch_figures(self) -> dict[str, Any]:
         assert self.batch is not None
-        batch, layout, known = self.batch, self.design.layout, self.data.options.sigma
+        batch, structure, known = self.batch, self.design.structure, self.data.options.sigma
         n, count, centred = (
-            self.data.census.sums[1, batch.groups],
-            layout.coding.width,
-            layout.constant is not None,
+            self.data.summary.sums[1, batch.groups],
+            structure.coding.width,
+            structure.constant is not None,
         )
         df, k = n - count, count - centred
         sigma = np.full(len(n), float(known)) if known else np.sqrt(batch.rss / df)
@@ -84,7 +84,7 @@ class GroupTables:
             centred=centred,
             direction=1 if line is None else batch.coef[:, line],
             known_sigma=known,
-            log_det=self.data.census.sums[3, batch.groups],
+            log_det=self.data.summary.sums[3, batch.groups],
             parameters=count,
         )
         p_value = f_p_value(f, k, math.inf if known else df)
@@ -126,7 +126,7 @@ class GroupTables:
     def figures(self) -> dict[str, Array]:
         """Each statistic for all the groups, in order."""
         figures = {name: np.full(len(self.data.index), np.nan) for name in _FIGURES}
-        figures["n"] = self.data.census.sums[1].copy()
+        figures["n"] = self.data.summary.sums[1].copy()
         for name in _FIGURES if self.batch is not None else ():
             figures[name][self.batch.groups] = self._batch_figures[name]  # type: ignore[union-attr]
         for group, estimate in self.single.items():

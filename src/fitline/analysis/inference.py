@@ -146,7 +146,7 @@ def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float
     """The sum of squares, statistic and p-value for theta being 0 along orthonormal columns."""
     coordinates, df = theta @ space, space.shape[1]
     sum_sq = wald = float(coordinates @ coordinates)
-    if estimate.spread is not None and df:
+    if estimate.cov_factor is not None and df:
         noise, wald = estimate.noise(space.T), math.nan
         if np.isfinite(noise).all() and noise.shape[1] >= df:
             left, values, _ = np.linalg.svd(noise, full_matrices=False)
@@ -157,7 +157,7 @@ def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float
 
 def regression_test(estimate: Estimate) -> tuple[float, float, float]:
     """The same for every term but the constant."""
-    if estimate.spread is None:
+    if estimate.cov_factor is None:
         return estimate.explained, *joint_test(estimate, estimate.explained, estimate.df_regression)
     theta = estimate.solution.theta
     if estimate.constant is None:
@@ -222,7 +222,7 @@ def goodness(
 
 def slope_column(design: Design) -> int | None:
     """The one numeric term's column, if the model is a line."""
-    pieces = [piece for piece in design.layout.coding.pieces if piece.monomial or piece.dummies]
+    pieces = [piece for piece in design.structure.coding.pieces if piece.monomial or piece.dummies]
     return pieces[0].start if len(pieces) == 1 and not pieces[0].dummies else None
 
 

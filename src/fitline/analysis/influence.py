@@ -22,7 +22,7 @@ class Deletion(NamedTuple):
     """What leaving out one observation of each row would do to a least-squares fit."""
 
     leverage: Array
-    room: Array  # 1 − leverage, or NaN where that is rounding
+    one_minus_h: Array  # 1 − leverage, or NaN where that is rounding
     standardized: Array
     studentized: Array
     cooks_distance: Array
@@ -30,16 +30,22 @@ class Deletion(NamedTuple):
 
 def deletion(estimate: Estimate, block: Whitened) -> Deletion:
     leverage = np.minimum(block.leverage(), 1)
-    room = np.where(leverage < 1 - FULL_LEVERAGE, 1 - leverage, np.nan)
+    one_minus_h = np.where(leverage < 1 - FULL_LEVERAGE, 1 - leverage, np.nan)
     sigma = estimate.sigma if estimate.testable else np.nan
-    standardized = studentized = block.residuals(estimate.solution.theta) / (sigma * np.sqrt(room))
+    standardized = studentized = block.residuals(estimate.solution.theta) / (
+        sigma * np.sqrt(one_minus_h)
+    )
     squares, df = standardized * standardized, estimate.df_residual
     if not (estimate.sigma_known or estimate.robust):
         left = df - squares  # the other rows' RSS / s², which is 0 if they fit exactly
         with np.errstate(divide="ignore", invalid="ignore"):
             studentized = standardized * np.sqrt((df - 1) / np.where(left > 1e-13 * df, left, 0))
     return Deletion(
-        leverage, room, standardized, studentized, squares * leverage / room / estimate.rank
+        leverage,
+        one_minus_h,
+        standardized,
+        studentized,
+        squares * leverage / one_minus_h / estimate.rank,
     )
 
 
@@ -70,7 +76,7 @@ def influence(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
             "cooks_distance": nothing if estimate.robust else found.cooks_distance,
             "dffits": nothing
             if estimate.robust
-            else found.studentized * np.sqrt(found.leverage / found.room),
+            else found.studentized * np.sqrt(found.leverage / found.one_minus_h),
             "robust_weight": robust_weights(estimate, residuals),
         }
         spread = {name: values.spread(column) for name, column in columns.items()}
@@ -92,7 +98,7 @@ def dfbetas(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
         found = deletion(estimate, block)
         with np.errstate(invalid="ignore"):
             changes = values.spread(
-                directions @ block.z * (found.studentized / np.sqrt(found.room))
+                directions @ block.z * (found.studentized / np.sqrt(found.one_minus_h))
             )
         return table(dict(zip(estimate.design.names, changes, strict=True)))
 

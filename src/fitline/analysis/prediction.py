@@ -13,11 +13,11 @@ import polars as pl
 
 from fitline.analysis.tables import beside, table
 from fitline.analysis.weights import new_weights, observation_variance
-from fitline.design.response import Response
 from fitline.design.values import Values
 from fitline.errors import DataError, FitlineWarning
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
+from fitline.formula.response import Response
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_critical
 from fitline.numerics.moments import Matrix
@@ -45,7 +45,9 @@ def surface(estimate: Estimate, values: Values) -> Surface:
     fitted = np.dot(estimate.solution.theta, z) + estimate.design.centres[-1]
     leverage = np.einsum("ij,ij->j", z, z)
     errors = (
-        np.sqrt(leverage) * estimate.sigma if estimate.spread is None else estimate.std_errors(z.T)
+        np.sqrt(leverage) * estimate.sigma
+        if estimate.cov_factor is None
+        else estimate.std_errors(z.T)
     )
     if estimate.solution.aliases.size:
         unknown = _breaks_a_dependency(estimate, matrix)
@@ -120,7 +122,7 @@ def outside_ranges(estimate: Estimate, values: Values) -> Array:
 
 def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[Block]:
     """Blocks of new data, with the columns under the names that the fit knows."""
-    rows = max(1024, _BLOCK_CELLS // estimate.design.layout.slot_count)
+    rows = max(1024, _BLOCK_CELLS // estimate.design.structure.slot_count)
     for block in matched_blocks(source, wanted._replace(rows=rows), estimate.kinds):
         for remark in (note for note in block.notes if note.key in ("totals", "footnotes")):
             warnings.warn(str(remark), FitlineWarning, stacklevel=2)
@@ -156,7 +158,7 @@ class Predictor:
         estimate.require("A prediction", "intercept", "slope")
         self._reach, self._level, self._approximate = reach, level, approximate
         self.source, self._weight = new_weights(estimate, source, weights)
-        request = estimate.new_reading.request
+        request = estimate.new_spec.request
         numbers = tuple(dict.fromkeys([*request.numbers, *self._weight.columns()]))
         self.request = request._replace(numbers=numbers, carry=carry)
         check_probability(level)
@@ -178,7 +180,7 @@ class Predictor:
     def __call__(self, block: Block) -> pl.DataFrame:
         estimate = self._reach.estimate
         critical = t_critical(self._level, estimate.df_tests)
-        values = estimate.new_reading.load(block, scratch)
+        values = estimate.new_spec.load(block, scratch)
         outside = outside_ranges(estimate, values)
         fitted, errors, leverage = surface(estimate, values)
         noise = observation_variance(estimate, self._weight, block.numbers)

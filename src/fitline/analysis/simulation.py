@@ -13,7 +13,6 @@ import polars as pl
 from fitline.analysis.inference import std_error
 from fitline.analysis.tables import table_of_rows
 from fitline.design.dataset import Dataset
-from fitline.design.model import Model
 from fitline.design.values import Values
 from fitline.errors import DataError, ModelError, listing
 from fitline.estimate.estimate import Estimate
@@ -21,6 +20,7 @@ from fitline.estimate.fitting import estimate_on, refined, with_other_response
 from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors, as_method
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import Whitened
+from fitline.formula.model import Model
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_critical
 from fitline.sources.block import Block, Labels, as_array
@@ -114,7 +114,7 @@ def truth_of(estimate: Estimate, rows: FittedRows, coef: Array | None = None) ->
     values = Values(
         Block(range(n), range(1, n + 1)), None, numbers, estimate.low, estimate.high, {}, labels
     )
-    dataset = Dataset(rows.dataset.source, rows.dataset.reading, values, whole=True)
+    dataset = Dataset(rows.dataset.source, rows.dataset.spec, values, whole=True)
     sds = block.unweighted(np.full(n, estimate.sigma))
     means = block.unweighted(raw @ block.z)
     return Truth(design.model, design.names, dataset, coef, means, sds, as_array(block.rows))

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fitline.design.expressions import LEARNED, evaluate
 from fitline.design.specify import per_row
-from fitline.design.syntax import Node, column
 from fitline.errors import FitlineWarning, ModelError, listing, quote
 from fitline.estimate.estimate import Estimate
+from fitline.formula.expressions import LEARNED, evaluate
+from fitline.formula.syntax import Node, column
 from fitline.numerics import Array
 from fitline.sources.attached import Attached, attached_name
 from fitline.sources.source import Source
@@ -28,7 +28,7 @@ def why_unknown(estimate: Estimate, source: Source) -> str | None:
     """Why the fit's own weights cannot be worked out for these rows."""
     if estimate.needs_weights:
         return "the fit was given its weights or covariance as numbers"
-    weights = estimate.reading.weights
+    weights = estimate.spec.weights
     absent = [name for name in weights.columns() if source.find(name) is None] if weights else []
     return f"the fit's weights need {listing(map(quote, absent))}" if absent else None
 
@@ -38,7 +38,7 @@ def new_weights(estimate: Estimate, source: Source, given: Any) -> tuple[Source,
     if isinstance(given, str):
         node = per_row(given, source)
         if any(
-            n.op == "call" and n.value in LEARNED and n not in estimate.reading.constants
+            n.op == "call" and n.value in LEARNED and n not in estimate.spec.constants
             for n in node.walk()
         ):
             raise ModelError(
@@ -57,10 +57,10 @@ def new_weights(estimate: Estimate, source: Source, given: Any) -> tuple[Source,
             stacklevel=2,
         )
         return source, UNKNOWN
-    return source, estimate.reading.weights or fixed_weight(1)
+    return source, estimate.spec.weights or fixed_weight(1)
 
 
 def observation_variance(estimate: Estimate, weight: Node, columns: Mapping[str, Array]) -> Array:
     """NaN where the weight is missing or not positive."""
-    weights = evaluate(weight, columns, estimate.reading.constants)
+    weights = evaluate(weight, columns, estimate.spec.constants)
     return np.asarray(estimate.sigma**2 / np.where(weights > 0, weights, np.nan))

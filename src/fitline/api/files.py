@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from fitline.api.fit import Fit
 from fitline.render import export as tables
 from fitline.render import model_file
 from fitline.render.files import PathLike
-from fitline.result import Fit
 from fitline.sources.files.options import File
 
 

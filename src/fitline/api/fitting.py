@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from fitline.design.model import Model
+from fitline.api.fit import Fit
+from fitline.api.groups import Groups
 from fitline.design.specify import from_formula, from_names, per_row
-from fitline.design.syntax import Node, column
 from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
 from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
-from fitline.groups import Groups
-from fitline.result import Fit
+from fitline.formula.model import Model
+from fitline.formula.syntax import Node, column
 from fitline.sources.attached import Attached, attached_name
 from fitline.sources.files.options import File
 from fitline.sources.inputs import open_arrays

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from fitline.analysis import simulation
+from fitline.api.fit import Fit
 from fitline.api.fitting import fit
 from fitline.errors import DataError, ModelError
 from fitline.estimate.options import Options
 from fitline.estimate.summaries import from_figures
-from fitline.result import Fit
 
 
 def from_summary(*, sigma: float | None = None, x: str = "x", y: str = "y", **known: float) -> Fit:

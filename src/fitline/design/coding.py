@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import combinations, product
 from math import prod
 
-from fitline.design.expressions import as_powers
-from fitline.design.model import MOST_COLUMNS, Category, Model, Term
-from fitline.design.syntax import Node
 from fitline.errors import ModelError
+from fitline.formula.expressions import as_powers
+from fitline.formula.model import MOST_COLUMNS, Category, Model, Term
+from fitline.formula.syntax import Node
 
 Monomial = tuple[tuple[int, int], ...]  # (variable, power), sorted
 Cell = dict[int, int]  # a level for each of some categories; level 0 is the reference

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fitline.design.expressions import LEARNED
-from fitline.design.syntax import Node, column
-from fitline.design.values import Reading, Values
+from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
+from fitline.formula.expressions import LEARNED
+from fitline.formula.syntax import Node, column
 from fitline.sources.block import Request
 from fitline.sources.source import Source
 from fitline.sources.threads import scratch
@@ -24,22 +24,22 @@ _FEWEST_ROWS, _MOST_ROWS = 2048, 131_072
 @dataclass(frozen=True)
 class Dataset:
     source: Source
-    reading: Reading
+    spec: VariableSpec
     sample: Values
     whole: bool  # the sample is every row, so the source is never read again
 
     @classmethod
-    def open(cls, source: Source, reading: Reading) -> "Dataset":
-        for node in [part for tree in reading.nodes if tree.args for part in tree.walk()]:
-            if node.op == "call" and node.value in LEARNED and node not in reading.constants:
-                learned = {node: _learn(source, reading, node)}
-                reading = replace(reading, constants={**reading.constants, **learned})
-        block, whole = source.sample(reading.request)
+    def open(cls, source: Source, spec: VariableSpec) -> "Dataset":
+        for node in [part for tree in spec.nodes if tree.args for part in tree.walk()]:
+            if node.op == "call" and node.value in LEARNED and node not in spec.constants:
+                learned = {node: _learn(source, spec, node)}
+                spec = replace(spec, constants={**spec.constants, **learned})
+        block, whole = source.sample(spec.request)
         try:
-            return cls(source, reading, reading.load(block), whole)
+            return cls(source, spec, spec.load(block), whole)
         except DataError:
-            for earlier in source.blocks(reading.request):  # the first bad row is the one to name
-                reading.load(earlier)
+            for earlier in source.blocks(spec.request):  # the first bad row is the one to name
+                spec.load(earlier)
             raise
 
     def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T], width: int) -> T:
@@ -49,21 +49,19 @@ class Dataset:
         """
         if self.whole:
             return summarise(self.sample.copy())
-        reading = self.reading
+        spec = self.spec
         request = self._request(width)
-        return self.source.fold(
-            request, lambda block: summarise(reading.load(block, scratch)), merge
-        )
+        return self.source.fold(request, lambda block: summarise(spec.load(block, scratch)), merge)
 
     def each(self, width: int) -> Iterator[Values]:
         """The blocks one after another, in this process."""
         if self.whole:
             return iter([self.sample.copy()])
-        return map(self.reading.load, self.source.blocks(self._request(width)))
+        return map(self.spec.load, self.source.blocks(self._request(width)))
 
     def _request(self, width: int) -> Request:
         rows = min(max(_BLOCK_CELLS // width, _FEWEST_ROWS), _MOST_ROWS)
-        return self.reading.request._replace(rows=rows)
+        return self.spec.request._replace(rows=rows)
 
 
 class _Spread(NamedTuple):
@@ -80,7 +78,7 @@ class _Spread(NamedTuple):
         return _Spread(n, self.mean + gap * other.n / n, root)
 
 
-def _learn(source: Source, reading: Reading, node: Node) -> tuple[float, float]:
+def _learn(source: Source, spec: VariableSpec, node: Node) -> tuple[float, float]:
     """The mean, and for scale() the SD, over the rows that the fit will use."""
 
     def summarise(values: Values) -> _Spread:
@@ -90,9 +88,9 @@ def _learn(source: Source, reading: Reading, node: Node) -> tuple[float, float]:
         squares = values.total(np.square(values.numbers[-1] - mean))
         return _Spread(values.total(), mean, math.sqrt(squares))
 
-    inputs = (*map(column, reading.request.numbers), node.args[0])
-    ready = reading.weights and node not in reading.weights.walk()
-    inner = replace(reading, variables=inputs, weights=reading.weights if ready else None)
+    inputs = (*map(column, spec.request.numbers), node.args[0])
+    ready = spec.weights and node not in spec.weights.walk()
+    inner = replace(spec, variables=inputs, weights=spec.weights if ready else None)
     n, mean, root = Dataset.open(source, inner).fold(summarise, _Spread.merge, len(inputs))
     if node.value == "center" or not n:
         return mean, 1.0

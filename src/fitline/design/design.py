@@ -7,10 +7,10 @@ from functools import cached_property, reduce
 import numpy as np
 
 from fitline.design.coding import Levels, Piece
-from fitline.design.layout import Layout, layout_of
-from fitline.design.model import Model
+from fitline.design.structure import Structure, structure_of
 from fitline.design.values import Values
 from fitline.errors import DataError, listing, quote
+from fitline.formula.model import Model
 from fitline.numerics import Array
 from fitline.numerics.exact import Shift
 from fitline.numerics.extended import Pair, multiply, two_sum
@@ -27,29 +27,31 @@ class Design:
     scales: Array
 
     @cached_property
-    def layout(self) -> Layout:
-        return layout_of(self.model, self.levels)
+    def structure(self) -> Structure:
+        return structure_of(self.model, self.levels)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.layout.coding.names
+        return self.structure.coding.names
 
     @cached_property
     def shift(self) -> Shift:
-        return self.layout.shift(self._offsets[1:, 0])
+        return self.structure.shift(self._offsets[1:, 0])
 
     @cached_property
     def exponents(self) -> Array:
         """The power of two that each of the model's columns was divided by."""
         if not self.rescaled:
             return np.zeros(len(self.names), dtype=int)
-        layout = self.layout
-        exponents: Array = ((np.frexp(self.scales)[1] - 1)[layout.factors] * layout.powers).sum(1)
+        structure = self.structure
+        exponents: Array = (
+            (np.frexp(self.scales)[1] - 1)[structure.factors] * structure.powers
+        ).sum(1)
         return exponents[: len(self.names)]
 
     def matrix(self, values: Values) -> Matrix:
         """The working columns, made in the values' own buffer."""
-        dense, products = values.numbers, self.layout.products
+        dense, products = values.numbers, self.structure.products
         variables = dense[1:]
         if self.rescaled:
             variables /= self.scales[:, None]
@@ -58,7 +60,7 @@ class Design:
         for variable, remainder in values.remainders.items():
             variables[variable] += remainder / self.scales[variable]
         if products:
-            dense = np.empty((self.layout.dense_rows, len(values)))
+            dense = np.empty((self.structure.dense_rows, len(values)))
             dense[: len(values.numbers)] = values.numbers
             for row, recipe in zip(dense[-len(products) :], products, strict=True):
                 parts = [variables[v] if on else raw[v] for v, k, on in recipe for _ in range(k)]
@@ -74,7 +76,7 @@ class Design:
         high, low = two_sum(raw.high, -self._offsets)
         centred = two_sum(high, low + raw.low) if values.remainders else Pair(high, low)
         products = []
-        for recipe in self.layout.products:
+        for recipe in self.structure.products:
             chosen = [(centred if on else raw, v + 1) for v, k, on in recipe for _ in range(k)]
             products.append(reduce(multiply, [Pair(p.high[v], p.low[v]) for p, v in chosen]))
         if products:
@@ -91,7 +93,7 @@ class Design:
     def to_raw(self) -> Array:
         """The working columns are the raw ones @ this."""
         count = len(self.names)
-        return self.shift.apply(np.eye(len(self.layout.slots)))[:count, :count]
+        return self.shift.apply(np.eye(len(self.structure.slots)))[:count, :count]
 
     @cached_property
     def to_working(self) -> Array:
@@ -107,8 +109,8 @@ class Design:
 
     def in_slots(self, coefficients: Array) -> Array:
         """Rows of coefficients of the first columns, rearranged for `Matrix.combine`."""
-        placed = np.zeros((self.layout.slot_count, len(coefficients)))
-        np.add.at(placed, self.layout.slots[: coefficients.shape[1]], coefficients.T)
+        placed = np.zeros((self.structure.slot_count, len(coefficients)))
+        np.add.at(placed, self.structure.slots[: coefficients.shape[1]], coefficients.T)
         return placed.T
 
     def sizes(self, squares: Array, is_exact: list[bool]) -> Array:
@@ -121,7 +123,7 @@ class Design:
             1.0 if exact or not norm else math.hypot(1, offset * norms[0] / norm)
             for norm, offset, exact in zip(norms[1:], offsets, is_exact, strict=False)
         ]
-        columns = zip(self.layout.slots.tolist(), self.layout.centred_in, strict=True)
+        columns = zip(self.structure.slots.tolist(), self.structure.centred_in, strict=True)
         return np.array(
             [norms[slot] * max([1.0, *(ratios[v] for v in of)]) for slot, of in columns]
         )
@@ -142,7 +144,9 @@ class Design:
         codes = self.codes(values)
         return tuple(
             Indicators(piece.width, _columns_filled(piece, codes), carrier)
-            for piece, carrier in zip(self.layout.coding.pieces, self.layout.carriers, strict=True)
+            for piece, carrier in zip(
+                self.structure.coding.pieces, self.structure.carriers, strict=True
+            )
             if piece.dummies
         )
 

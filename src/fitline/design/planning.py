@@ -8,9 +8,9 @@ import numpy as np
 from fitline.design.coding import Levels
 from fitline.design.dataset import Dataset
 from fitline.design.design import Design
-from fitline.design.layout import Layout, layout_of
-from fitline.design.model import Category, Model
+from fitline.design.structure import Structure, structure_of
 from fitline.errors import DataError, ModelError, listing, quote
+from fitline.formula.model import Category, Model
 from fitline.numerics import Array
 from fitline.sources.source import Source
 
@@ -31,7 +31,7 @@ def plan(
 ) -> Design:
     """A design for these levels and ranges, centred on the dataset's sample."""
     levels = order_levels(model, dataset.source, seen)
-    layout, sample = layout_of(model, levels), dataset.sample
+    structure, sample = structure_of(model, levels), dataset.sample
     variables, mass = sample.numbers[1:], sample.mass
     if not len(sample):
         centres = low / 2 + high / 2
@@ -42,10 +42,10 @@ def plan(
             variables.sum(axis=1) / len(sample) if mass is None else variables @ (mass / mass.sum())
         )
         centres = np.minimum(np.maximum(means, low), high)  # a constant is exact
-    centres = centres * layout.centred
-    exponents = _exponents(layout, centres, low, high)
+    centres = centres * structure.centred
+    exponents = _exponents(structure, centres, low, high)
     scales = [
-        2.0 ** min(e, 1023) if abs(e) * layout.degree > _UNSCALED else 1.0
+        2.0 ** min(e, 1023) if abs(e) * structure.degree > _UNSCALED else 1.0
         for e in exponents.tolist()
     ]
     return Design(model, levels, centres, np.array(scales))
@@ -56,12 +56,14 @@ def suits(design: Design, seen: Sequence[frozenset[str]], low: Array, high: Arra
     if any(levels != set(planned) for levels, planned in zip(seen, design.levels, strict=True)):
         return False
     scaled = (values / design.scales for values in (design.centres, low, high))
-    return bool(np.abs(_exponents(design.layout, *scaled)).max() * design.layout.degree <= _SAFE)
+    return bool(
+        np.abs(_exponents(design.structure, *scaled)).max() * design.structure.degree <= _SAFE
+    )
 
 
-def _exponents(layout: Layout, centres: Array, low: Array, high: Array) -> Array:
+def _exponents(structure: Structure, centres: Array, low: Array, high: Array) -> Array:
     """The power of two of each variable's largest magnitude in any column."""
-    centres = centres * layout.always_centred
+    centres = centres * structure.always_centred
     exponents: Array = np.frexp(np.maximum(high - centres, centres - low))[1]
     return exponents
 

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from fitline.design.expressions import bind
-from fitline.design.model import Expander, Model, check_degree
-from fitline.design.syntax import (
+from fitline.errors import ModelError, listing, quote
+from fitline.formula.expressions import bind
+from fitline.formula.model import Expander, Model, check_degree
+from fitline.formula.syntax import (
     Node,
     check_backticks,
     column,
@@ -15,7 +16,6 @@ from fitline.design.syntax import (
     parse_formula,
     power,
 )
-from fitline.errors import ModelError, listing, quote
 from fitline.sources.source import Source
 
 _ZERO = Node("number", (), "0")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fitline.design.expressions import Constants, evaluate
-from fitline.design.syntax import Node
 from fitline.errors import DataError, quote
+from fitline.formula.expressions import Constants, evaluate
+from fitline.formula.syntax import Node
 from fitline.numerics import Array
 from fitline.numerics.summaries import counted
 from fitline.sources.block import Block, Labels, Request, as_array
@@ -83,7 +83,7 @@ class Values:
 
 
 @dataclass(frozen=True)
-class Reading:
+class VariableSpec:
     """What to compute from each block."""
 
     variables: tuple[Node, ...]

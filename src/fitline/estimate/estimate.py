@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from fitline.design.design import Design
-from fitline.design.response import Response
-from fitline.design.syntax import Node, column
-from fitline.design.values import Reading
+from fitline.design.values import VariableSpec
 from fitline.errors import ModelError
+from fitline.formula.response import Response
+from fitline.formula.syntax import Node, column
 from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix
@@ -39,7 +39,7 @@ class Details:
     clusters: int | None = None
 
 
-class Departure(NamedTuple):
+class Baseline(NamedTuple):
     """What is kept of least squares by an estimate that moved away from it."""
 
     coef: Array
@@ -50,7 +50,7 @@ class Departure(NamedTuple):
 @dataclass(frozen=True)
 class Estimate:
     design: Design
-    reading: Reading
+    spec: VariableSpec
     kinds: Mapping[str, str]  # of the numeric columns, as they were fitted
     low: Array  # each variable's range
     high: Array
@@ -65,16 +65,16 @@ class Estimate:
     method: str = "ols"
     error_model: str = "equal"  # or weights, ar1, matrix
     se: str = "classical"
-    spread: Array | None = None  # theta's covariance is sigma² × spread @ spread.T; None for I
-    unknowable: Array | None = None  # directions of theta whose variance cannot be estimated
-    ols: Departure | None = None  # None while the sums of squares add up
+    cov_factor: Array | None = None  # theta's covariance is sigma² F Fᵀ; None for F = I
+    no_variance: Array | None = None  # directions of theta whose variance cannot be estimated
+    ols: Baseline | None = None  # None while the sums of squares add up
     details: Details = Details()
     unknown: tuple[str, ...] = ()  # what the figures of a summary leave open
 
     def __post_init__(self) -> None:
         # BLAS rounds differently for another layout, and a loaded model must match to the digit.
-        if self.spread is not None:
-            object.__setattr__(self, "spread", np.ascontiguousarray(self.spread))
+        if self.cov_factor is not None:
+            object.__setattr__(self, "cov_factor", np.ascontiguousarray(self.cov_factor))
 
     def require(self, what: str, *names: str) -> None:
         if missing := [name for name in names if name in self.unknown]:
@@ -90,7 +90,7 @@ class Estimate:
         return replace(self, details=replace(self.details, **found))
 
     def departing(self, total_ss: float, constant: Array | None, **changes: Any) -> "Estimate":
-        return replace(self, ols=Departure(self.coef, total_ss, constant), **changes)
+        return replace(self, ols=Baseline(self.coef, total_ss, constant), **changes)
 
     def uncentred(self, theta: Array) -> Array:
         """Coefficients of Z for y itself, and not for y less its centre."""
@@ -116,9 +116,7 @@ class Estimate:
     @property
     def needs_weights(self) -> bool:
         """Whether nothing in a new row can say what its weight is."""
-        return self.error_model == "matrix" or self.reading.weights == column(
-            attached_name("weights")
-        )
+        return self.error_model == "matrix" or self.spec.weights == column(attached_name("weights"))
 
     @property
     def robust(self) -> bool:
@@ -142,7 +140,7 @@ class Estimate:
         """A column of ones in terms of Z, if the model spans one."""
         if self.ols is not None:
             return self.ols.constant
-        solution, combination = self.solution, self.design.layout.constant
+        solution, combination = self.solution, self.design.structure.constant
         if combination is None:
             return solution.constant
         working = np.zeros(len(solution.kept))
@@ -155,7 +153,7 @@ class Estimate:
     @cached_property
     def coordinates(self) -> Array:
         """The working columns in terms of Z."""
-        solution, order = self.solution, self.design.layout.order
+        solution, order = self.solution, self.design.structure.order
         order = np.arange(len(solution.kept)) if order is None else order
         kept, lost = order[solution.kept[order]], order[~solution.kept[order]]
         coordinates = np.zeros(solution.basis.T.shape)
@@ -193,9 +191,9 @@ class Estimate:
     @cached_property
     def raw_norms(self) -> Array:
         """Roughly how large each uncentred column gets."""
-        layout = self.design.layout
+        structure = self.design.structure
         largest = np.maximum(np.abs(self.low), np.abs(self.high)) / self.design.scales
-        norms: Array = (largest[layout.factors] ** layout.powers).prod(axis=1)
+        norms: Array = (largest[structure.factors] ** structure.powers).prod(axis=1)
         return np.where(norms > 0, norms, 1)[: len(self.solution.kept)]
 
     @cached_property
@@ -219,21 +217,25 @@ class Estimate:
 
     def noise(self, functionals: Array) -> Array:
         """For rows that act on theta, a factor of their covariance, in units of sigma."""
-        if self.spread is None:
+        if self.cov_factor is None:
             return functionals
-        noise: Array = functionals @ self.spread
-        if self.spread.shape[1] == self.rank and self.unknowable is None and self.se == "classical":
+        noise: Array = functionals @ self.cov_factor
+        if (
+            self.cov_factor.shape[1] == self.rank
+            and self.no_variance is None
+            and self.se == "classical"
+        ):
             return noise
         if not noise.shape[1]:
             noise = np.zeros((len(noise), 1))
         negligible = 1e-7 * np.sqrt(np.einsum("ij,ij->i", functionals, functionals))
         sizes = np.sqrt(np.einsum("ij,ij->i", noise, noise))
         if self.se == "classical":  # what a singular covariance fixes is known exactly
-            noise[sizes <= negligible * np.abs(self.spread).max(initial=0)] = 0
+            noise[sizes <= negligible * np.abs(self.cov_factor).max(initial=0)] = 0
         else:  # a sandwich that is only rounding has had no errors to look at
             noise[sizes < negligible] = np.nan
-        if self.unknowable is not None:
-            noise[np.abs(functionals @ self.unknowable).max(axis=1) > negligible] = np.nan
+        if self.no_variance is not None:
+            noise[np.abs(functionals @ self.no_variance).max(axis=1) > negligible] = np.nan
         return noise
 
     def std_errors(self, functionals: Array) -> Array:
@@ -254,12 +256,12 @@ class Estimate:
         """The way between the user's units and the model's scale."""
         at = -len(self.design.model.response_variables)
         node = self.design.model.response
-        return Response(node, self.reading.constants, float(self.low[at]), float(self.high[at]))
+        return Response(node, self.spec.constants, float(self.low[at]), float(self.high[at]))
 
     @cached_property
-    def new_reading(self) -> Reading:
+    def new_spec(self) -> VariableSpec:
         """How to read rows that have no response."""
-        reading = self.reading
+        spec = self.spec
         count = len(self.design.model.response_variables)
-        variables = reading.variables[:-count] + (Node("number", (), "0"),) * count
-        return Reading(variables, reading.categories, reading.constants)
+        variables = spec.variables[:-count] + (Node("number", (), "0"),) * count
+        return VariableSpec(variables, spec.categories, spec.constants)

@@ -6,37 +6,37 @@ from dataclasses import replace
 import numpy as np
 
 from fitline.design.dataset import Dataset
-from fitline.design.model import Model
-from fitline.design.values import Reading
+from fitline.design.values import VariableSpec
 from fitline.errors import DataError
 from fitline.estimate import generalised
 from fitline.estimate.autoregressive import PraisWinsten, estimate_rho
 from fitline.estimate.estimate import Estimate
+from fitline.estimate.first_pass import plan_and_summarise
 from fitline.estimate.least_squares import least_squares
 from fitline.estimate.notes import data_notes
 from fitline.estimate.options import AR1, MM, OLS, Cluster, Huber, Modified, Options, Ridge
 from fitline.estimate.ridge import with_ridge
 from fitline.estimate.robust.huber import huber, modified
 from fitline.estimate.robust.mm import mm
-from fitline.estimate.robust.store import Store
+from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.sandwich import with_sandwich
-from fitline.estimate.survey import settle
 from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening, independent
+from fitline.formula.model import Model
 from fitline.sources.source import Source
 
 Fitted = tuple[Estimate, FittedRows]
 
 
-def reading_for(model: Model, options: Options) -> Reading:
+def variable_spec(model: Model, options: Options) -> VariableSpec:
     categories = tuple(category.column for category in model.categories)
     keys = (options.se.column,) if isinstance(options.se, Cluster) else ()
-    return Reading(model.variables, categories, {}, options.weights, options.frequencies, keys)
+    return VariableSpec(model.variables, categories, {}, options.weights, options.frequencies, keys)
 
 
 def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
-    return estimate_on(model, Dataset.open(source, reading_for(model, options)), options)
+    return estimate_on(model, Dataset.open(source, variable_spec(model, options)), options)
 
 
 def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:
@@ -58,7 +58,7 @@ def with_other_response(ols: Estimate, rows: FittedRows, dataset: Dataset) -> Fi
         solution=ols.solution_at(theta, rss),
         sigma=math.sqrt(rss / ols.df_residual) if ols.df_residual else math.nan,
     )
-    return estimate, FittedRows(dataset, rows.survey, rows.whitening, estimate)
+    return estimate, FittedRows(dataset, rows.summary, rows.whitening, estimate)
 
 
 def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:
@@ -72,17 +72,17 @@ def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:
         )
     ols = replace(ols, method=method.name)
     if isinstance(method, Ridge):
-        return with_ridge(ols, method, float(rows.survey.gram[0, 0]))
+        return with_ridge(ols, method, float(rows.summary.gram[0, 0]))
     if not ols.df_residual:
         raise DataError("Too few rows: a robust fit needs more rows than coefficients. Add rows.")
-    with Store(ols, rows, method.seed if isinstance(method, MM) else 0) as store:
+    with RowCache(ols, rows, method.seed if isinstance(method, MM) else 0) as cache:
         match method:
             case Modified():
-                return modified(ols, store, method)
+                return modified(ols, cache, method)
             case Huber():
-                return huber(ols, store, method)
+                return huber(ols, cache, method)
             case MM():
-                return mm(ols, store, method)
+                return mm(ols, cache, method)
 
 
 def _autoregressive(model: Model, dataset: Dataset, options: Options, rho: float | None) -> Fitted:
@@ -112,7 +112,7 @@ def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:
 def _whitened(model: Model, dataset: Dataset, options: Options, whitening: Whitening) -> Fitted:
     """Least squares after whitening, which every estimator starts from."""
     robust = isinstance(options.method, Modified | Huber | MM)
-    design, found = settle(model, dataset, whitening, median=robust)
+    design, found = plan_and_summarise(model, dataset, whitening, median=robust)
     solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
     if n < len(design.names) and rank >= n and not (isinstance(options.method, Ridge) and n > 2):
@@ -126,8 +126,8 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     assert found.moments is not None
     estimate = Estimate(
         design=design,
-        reading=dataset.reading,
-        kinds={name: dataset.source.kind(name) for name in dataset.reading.request.numbers},
+        spec=dataset.spec,
+        kinds={name: dataset.source.kind(name) for name in dataset.spec.request.numbers},
         low=found.low,
         high=found.high,
         solution=solution,
@@ -137,7 +137,7 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
         df_tests=math.inf if options.sigma else df,
         sigma=float(options.sigma or (math.sqrt(solution.rss / df) if df else math.nan)),
         log_det=found.moments.log_det,
-        data_notes=tuple(data_notes(dataset.source, dataset.reading.request, found)),
+        data_notes=tuple(data_notes(dataset.source, dataset.spec.request, found)),
         error_model="equal" if options.weights is None else "weights",
     )
     _check_representable(estimate)

@@ -135,15 +135,15 @@ def with_singular(ols: Estimate, rows: FittedRows, covariance: Covariance) -> Es
         )
     free, sds = right[count:].T, np.sqrt(covariance.values[~fixed])
     orthonormal, triangle = np.linalg.qr(z[~fixed] @ free / sds[:, None])
-    spread = free @ np.linalg.inv(triangle)
+    cov_factor = free @ np.linalg.inv(triangle)
     whitened = residuals[~fixed] / sds
     coordinates = orthonormal.T @ whitened
     rss = float(np.sum((whitened - orthonormal @ coordinates) ** 2))
     df = len(sds) - free.shape[1]
-    estimate = ols.moved_to(theta + step + spread @ coordinates, rss)
+    estimate = ols.moved_to(theta + step + cov_factor @ coordinates, rss)
     return replace(
         estimate.noting(note("singular_covariance", count=count)),
-        spread=spread,
+        cov_factor=cov_factor,
         df_residual=df,
         df_tests=ols.df_tests if ols.sigma_known else df,
         sigma=ols.sigma if ols.sigma_known else math.sqrt(rss / df) if df else math.nan,

@@ -23,16 +23,16 @@ def least_squares(dataset: Dataset, design: Design, gram: Array, whitening: Whit
     """`gram` is the fast pass's. The solution is in the response's own units."""
     if not np.isfinite(gram).all():
         raise DataError("The weights or the powers are too large to square. Change their units.")
-    layout = design.layout
-    count = layout.coding.width
+    structure = design.structure
+    count = structure.coding.width
     is_exact = [
         node.op == "column" and dataset.source.kind(node.value) == "integer"
         for node in design.model.variables
     ]
-    slots, shift = layout.slots, design.shift
+    slots, shift = structure.slots, design.shift
     problem = Problem(count, design.sizes(gram.diagonal(), is_exact), shift)
-    if layout.order is not None:
-        order = np.concatenate([layout.order, np.arange(count, len(slots))])
+    if structure.order is not None:
+        order = np.concatenate([structure.order, np.arange(count, len(slots))])
         entries = shift.entries._replace(whole=shift.entries.whole[:, order])
         shift = Shift(order.argsort()[shift.rows], entries)
         slots, problem = slots[order], Problem(count, problem.sizes[order], shift)
@@ -46,7 +46,7 @@ def least_squares(dataset: Dataset, design: Design, gram: Array, whitening: Whit
             problem,
             lambda replacement: _measure(dataset, design, whitening, slots, replacement),
         )
-    if layout.order is not None:
+    if structure.order is not None:
         solution = _reordered(solution, order.argsort())
     unit = float(design.scales[-1])
     if unit == 1:
@@ -73,7 +73,7 @@ def _measure(
 ) -> Array:
     """The extended pass: the moments again, with weak columns' residuals in front."""
     count = len(replacement.columns)
-    recipes = np.zeros((design.layout.slot_count, count))
+    recipes = np.zeros((design.structure.slot_count, count))
     np.add.at(recipes, slots, replacement.recipes.T)
     involved = np.flatnonzero(recipes.any(axis=1))
 
@@ -87,7 +87,7 @@ def _measure(
             residuals = matrix.combine(recipes.T)
         return whitening(matrix.after(residuals), values)
 
-    width = 8 * len(recipes) if replacement.precise else 2 * (design.layout.dense_rows + count)
+    width = 8 * len(recipes) if replacement.precise else 2 * (design.structure.dense_rows + count)
     gram: Array = dataset.fold(summarise, operator.add, width).gram
     chosen = np.concatenate([np.arange(count), slots + count])
     return gram.take(chosen, 0).take(chosen, 1)

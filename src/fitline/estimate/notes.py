@@ -6,13 +6,13 @@ import numpy as np
 
 from fitline.errors import listing, quote
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.survey import Survey
+from fitline.estimate.first_pass import DataSummary
 from fitline.messages import Note, note
 from fitline.sources.block import Request
 from fitline.sources.source import Source
 
 
-def data_notes(source: Source, request: Request, found: Survey) -> Iterator[Note]:
+def data_notes(source: Source, request: Request, found: DataSummary) -> Iterator[Note]:
     """How the rows were read, and which were left out."""
     yield from source.notes(request)
     yield from found.notes
@@ -58,7 +58,7 @@ def _dependencies(estimate: Estimate) -> Iterator[Note]:
     solution, names = estimate.solution, estimate.design.names
     if solution.kept.all():
         return
-    order = estimate.design.layout.order
+    order = estimate.design.structure.order
     order = np.arange(len(names)) if order is None else order
     for term, alias in zip(order[~solution.kept[order]], estimate.dependencies.T, strict=True):
         others = [names[j] for j in alias.nonzero()[0] if j != term]

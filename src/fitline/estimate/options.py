@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar
 
-from fitline.design.syntax import Node
 from fitline.errors import ModelError, listing
+from fitline.formula.syntax import Node
 
 
 def _require(holds: bool, name: str, wanted: str, value: object) -> None:

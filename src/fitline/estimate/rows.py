@@ -9,7 +9,7 @@ from fitline.design.design import Design
 from fitline.design.values import Values
 from fitline.errors import DataError, FitlineError
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.survey import Survey, survey
+from fitline.estimate.first_pass import DataSummary, first_pass
 from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening
 
@@ -21,7 +21,7 @@ class FittedRows:
     """A small table is kept as a copy. A large one is read again, and must not have changed."""
 
     dataset: Dataset
-    survey: Survey
+    summary: DataSummary
     whitening: Whitening
     baseline: Estimate  # the least-squares fit that the method started from
 
@@ -33,20 +33,20 @@ class FittedRows:
         if self.dataset.whole:
             return
         try:
-            again = survey(self.design.model, self.dataset, self.design, self.whitening)
+            again = first_pass(self.design.model, self.dataset, self.design, self.whitening)
         except FitlineError:
             again = None
-        if again is None or not self.survey.agrees_with(again):
+        if again is None or not self.summary.agrees_with(again):
             raise DataError(
                 f"{self.dataset.source.name or 'The data'} has changed since the fit, "
                 "and this needs the rows that were fitted. Fit it again."
             )
 
     def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T:
-        return self.dataset.fold(summarise, merge, 2 * self.design.layout.slot_count)
+        return self.dataset.fold(summarise, merge, 2 * self.design.structure.slot_count)
 
     def each(self) -> Iterator[Values]:
-        return self.dataset.each(2 * self.design.layout.slot_count)
+        return self.dataset.each(2 * self.design.structure.slot_count)
 
     def fold_whitened(
         self, summarise: Callable[[Whitened], T], merge: Callable[[T, T], T], detailed: bool = False

@@ -29,9 +29,9 @@ def with_sandwich(estimate: Estimate, rows: FittedRows, kind: str | Cluster | HA
         estimate, meat = _newey_west(estimate, rows, kind.lags)
     else:
         estimate, meat = _heteroscedastic(estimate, rows, kind)
-    estimate = replace(estimate, spread=square_root(meat))
+    estimate = replace(estimate, cov_factor=square_root(meat))
     lost = np.isnan(estimate.std_errors(estimate.solution.factor))
-    if lost.any() and estimate.unknowable is None:
+    if lost.any() and estimate.no_variance is None:
         terms = listing(
             name for name, gone in zip(estimate.design.names, lost, strict=True) if gone
         )
@@ -49,10 +49,10 @@ def _heteroscedastic(estimate: Estimate, rows: FittedRows, kind: str) -> tuple[E
         factors = block.residuals(estimate.solution.theta) / estimate.sigma
         alone = np.empty(0, dtype=int)
         if kind in ("hc2", "hc3"):
-            room = 1 - block.leverage()
-            alone = np.flatnonzero(room < FULL_LEVERAGE)
-            room[alone] = np.inf
-            factors /= room if kind == "hc3" else np.sqrt(room)
+            one_minus_h = 1 - block.leverage()
+            alone = np.flatnonzero(one_minus_h < FULL_LEVERAGE)
+            one_minus_h[alone] = np.inf
+            factors /= one_minus_h if kind == "hc3" else np.sqrt(one_minus_h)
         if block.frequencies is not None:
             factors *= np.sqrt(block.frequencies)
         named = [block.rows[i] for i in alone], list(block.z[:, alone].T)
@@ -61,7 +61,7 @@ def _heteroscedastic(estimate: Estimate, rows: FittedRows, kind: str) -> tuple[E
     meat, alone, directions = rows.fold_whitened(summarise, add_each)
     if alone:
         remark = note("full_leverage", count=len(alone), rows=listing(alone, 5))
-        estimate = replace(estimate.noting(remark), unknowable=np.array(directions).T)
+        estimate = replace(estimate.noting(remark), no_variance=np.array(directions).T)
     return estimate, meat * (estimate.n / estimate.df_residual if kind == "hc1" else 1)
 
 
@@ -92,17 +92,17 @@ def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
     return estimate, sums.T @ sums * correction
 
 
-def _newey_west(estimate: Estimate, rows: FittedRows, lags: int | None) -> tuple[Estimate, Array]:
-    reach = math.floor(4 * (estimate.n / 100) ** (2 / 9) + 1e-12) if lags is None else int(lags)
-    if reach >= estimate.n:
-        raise ModelError(f"{reach:,} lags need more than {estimate.n:,} rows. Use fewer lags.")
+def _newey_west(estimate: Estimate, rows: FittedRows, given: int | None) -> tuple[Estimate, Array]:
+    lags = math.floor(4 * (estimate.n / 100) ** (2 / 9) + 1e-12) if given is None else int(given)
+    if lags >= estimate.n:
+        raise ModelError(f"{lags:,} lags need more than {estimate.n:,} rows. Use fewer lags.")
 
     def measure(scores: Array) -> Array:
         """Bartlett's weights are what squaring the moving sums gives."""
         running = np.cumsum(np.pad(scores, ((0, 0), (1, 0))), axis=1)
-        return dense_gram(running[:, reach + 1 :] - running[:, : -reach - 1]) / (reach + 1)
+        return dense_gram(running[:, lags + 1 :] - running[:, : -lags - 1]) / (lags + 1)
 
     windows = rows.fold_whitened(
-        lambda block: Windows.of(_scores(estimate, block), reach, measure), operator.add
+        lambda block: Windows.of(_scores(estimate, block), lags, measure), operator.add
     )
-    return estimate.detailing(lags=reach), windows.padded() * estimate.n / estimate.df_residual
+    return estimate.detailing(lags=lags), windows.padded() * estimate.n / estimate.df_residual

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from fitline.design.design import Design
-from fitline.design.model import Model
-from fitline.design.syntax import column
-from fitline.design.values import Reading
+from fitline.design.values import VariableSpec
 from fitline.errors import DataError, ModelError, listing
 from fitline.estimate.estimate import Estimate
+from fitline.formula.model import Model
+from fitline.formula.syntax import column
 from fitline.messages import note
 from fitline.numerics.solve import Solution
 
@@ -164,13 +164,13 @@ def from_figures(given: Mapping[str, Any], sigma: float | None, x: str, y: str) 
         rss,
         exact=not rss,
     )
-    reach = spreads * math.sqrt(1 - 1 / n)  # no one of n values can be further from their mean
+    furthest = spreads * math.sqrt(1 - 1 / n)  # no one of n values can be further from their mean
     return Estimate(
         design=design,
-        reading=Reading(model.variables, ()),
+        spec=VariableSpec(model.variables, ()),
         kinds={x: "number", y: "number"},
-        low=design.centres - reach,
-        high=design.centres + reach,
+        low=design.centres - furthest,
+        high=design.centres + furthest,
         solution=solution,
         n=n,
         omitted=0,
@@ -179,7 +179,7 @@ def from_figures(given: Mapping[str, Any], sigma: float | None, x: str, y: str) 
         sigma=float(sigma or math.sqrt(rss / (n - 2))),
         log_det=0.0,
         data_notes=(note("partial", names=listing(unknown)) if unknown else note("summary_range"),),
-        spread=np.eye(2) if "x_mean" in unknown else None,
-        unknowable=np.eye(2, 1) if "x_mean" in unknown else None,
+        cov_factor=np.eye(2) if "x_mean" in unknown else None,
+        no_variance=np.eye(2, 1) if "x_mean" in unknown else None,
         unknown=unknown,
     )

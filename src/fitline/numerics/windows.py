@@ -11,30 +11,30 @@ from fitline.numerics import Array
 
 @dataclass(frozen=True)
 class Windows:
-    """`total` is `measure` of every run of `reach + 1` observations, which are the columns."""
+    """`total` is `measure` of every run of `lags + 1` observations, which are the columns."""
 
     measure: Callable[[Array], Any]
-    reach: int
+    lags: int
     total: Any
     head: Array
     tail: Array
 
     @classmethod
-    def of(cls, rows: Array, reach: int, measure: Callable[[Array], Any]) -> "Windows":
-        return cls(measure, reach, measure(rows), *_ends(rows, rows, reach))
+    def of(cls, rows: Array, lags: int, measure: Callable[[Array], Any]) -> "Windows":
+        return cls(measure, lags, measure(rows), *_ends(rows, rows, lags))
 
     def __add__(self, later: "Windows") -> "Windows":
         across = self.measure(np.hstack([self.tail, later.head]))
         ends = _ends(
-            np.hstack([self.head, later.head]), np.hstack([self.tail, later.tail]), self.reach
+            np.hstack([self.head, later.head]), np.hstack([self.tail, later.tail]), self.lags
         )
-        return Windows(self.measure, self.reach, self.total + across + later.total, *ends)
+        return Windows(self.measure, self.lags, self.total + across + later.total, *ends)
 
     def padded(self) -> Any:
         """The total, with zeros before the first observation and after the last."""
-        zeros = Windows.of(np.zeros((len(self.head), self.reach)), self.reach, self.measure)
+        zeros = Windows.of(np.zeros((len(self.head), self.lags)), self.lags, self.measure)
         return (zeros + self + zeros).total
 
 
-def _ends(start: Array, end: Array, reach: int) -> tuple[Array, Array]:
-    return start[:, :reach].copy(), end[:, max(end.shape[1] - reach, 0) :].copy()
+def _ends(start: Array, end: Array, lags: int) -> tuple[Array, Array]:
+    return start[:, :lags].copy(), end[:, max(end.shape[1] - lags, 0) :].copy()

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from fitline.analysis.account import Account, digests
-from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.group_tables import GroupTables
 from fitline.analysis.prediction import Reach
 from fitline.errors import listing
@@ -16,9 +16,9 @@ from fitline.render.group_summary import group_parts, verdict
 from fitline.render.html import as_page
 from fitline.render.plots import group_plots
 from fitline.render.plots.canvas import as_svg
+from fitline.render.plots.context import PlotContext
 from fitline.render.plots.draw import figure_of
 from fitline.render.plots.group_plots import MOST_LINES
-from fitline.render.plots.scene import Scene
 from fitline.render.report import provenance
 
 __all__ = ["MOST_LINES", "group_report"]
@@ -29,16 +29,16 @@ def group_report(
 ) -> str:
     data, model = tables.data, tables.data.model
     document: list[Part] = [verdict(tables, level, lang)]
-    scenes = [
+    contexts = [
         (
-            ", ".join(data.census.keys[group]),
-            Scene(reach.estimate, Evidence(reach.rows), level, lang),
+            ", ".join(data.summary.keys[group]),
+            PlotContext(reach.estimate, Diagnostics(reach.rows), level, lang),
         )
         for group, reach in first.items()
         if reach.rows
     ]
-    if scenes and scenes[0][1].is_simple:
-        drawn = as_svg(figure_of([lambda ax: group_plots.lines(ax, scenes)]))
+    if contexts and contexts[0][1].is_simple:
+        drawn = as_svg(figure_of([lambda ax: group_plots.lines(ax, contexts)]))
         document.append(Gallery([(drawn, say("groups.lines", lang, count=MOST_LINES))]))
     coefficients = tables.coefficients(level)
     panels: list[tuple[str, str]] = []
@@ -51,7 +51,7 @@ def group_report(
         caption = "" if panels else say("groups.intervals", lang, count=group_plots.MOST_INTERVALS)
         if term in coefficients["term"]:
             panels.append((as_svg(figure_of([draw], small=True)), caption))
-    found = data.census.whole
+    found = data.summary.whole
     account = Account(
         found.rows + found.missing + found.weightless, found.rows, {}, (), digests(data.source)
     )

@@ -60,7 +60,7 @@ def group_parts(tables: GroupTables, level: float, lang: str, most: int) -> Iter
         yield Paragraph(say("groups.abridged", lang, shown=most, count=len(found)))
     data = tables.data
     notes = [
-        remark.text(lang) for remark in data_notes(data.source, data.request, data.census.whole)
+        remark.text(lang) for remark in data_notes(data.source, data.request, data.summary.whole)
     ]
     notes += [
         f"{', '.join(map(str, row[:width]))}: {row[-1]}"

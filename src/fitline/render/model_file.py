@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from fitline.design.design import Design
-from fitline.design.expressions import bind
-from fitline.design.model import Category, Factor, Model
-from fitline.design.syntax import Node, parse_expression
-from fitline.design.values import Reading
+from fitline.design.values import VariableSpec
 from fitline.errors import DataError, FitlineError
-from fitline.estimate.estimate import Departure, Details, Estimate
+from fitline.estimate.estimate import Baseline, Details, Estimate
+from fitline.formula.expressions import bind
+from fitline.formula.model import Category, Factor, Model
+from fitline.formula.syntax import Node, parse_expression
 from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.numerics.solve import Solution
@@ -32,7 +32,7 @@ _AS_THEY_ARE = ("method", "error_model", "se", "n", "omitted")
 
 
 def dumps(estimate: Estimate, largest_leverage: float | None) -> str:
-    design, reading, model = estimate.design, estimate.reading, estimate.design.model
+    design, spec, model = estimate.design, estimate.spec, estimate.design.model
     record = plain(
         {
             "format": FORMAT,
@@ -43,9 +43,9 @@ def dumps(estimate: Estimate, largest_leverage: float | None) -> str:
             "response": _text(model.response),
             "terms": [[_factor(factor) for factor in term] for term in model.terms],
             "levels": design.levels,
-            "weights": _text(reading.weights),
-            "frequencies": _text(reading.frequencies),
-            "constants": {_text(node): pair for node, pair in reading.constants.items()},
+            "weights": _text(spec.weights),
+            "frequencies": _text(spec.frequencies),
+            "constants": {_text(node): pair for node, pair in spec.constants.items()},
             "kinds": dict(estimate.kinds),
             "variables": [_text(node) for node in model.variables],
             "centres": design.centres,
@@ -54,8 +54,8 @@ def dumps(estimate: Estimate, largest_leverage: float | None) -> str:
             "high": estimate.high,
             "largest_leverage": largest_leverage,
             "solution": estimate.solution,
-            "spread": estimate.spread,
-            "unknowable": estimate.unknowable,
+            "spread": estimate.cov_factor,
+            "unknowable": estimate.no_variance,
             "ols": estimate.ols and estimate.ols._asdict(),
             "details": estimate.details,
             "unknown": estimate.unknown,
@@ -172,11 +172,11 @@ def _estimate(record: dict[str, Any]) -> Estimate:
         aliases=_array(saved["aliases"], width, lost),
         raw_aliases=_array(saved["raw_aliases"], width, lost),
         constant=_optional(saved["constant"], rank),
-        sizes=_array(saved["sizes"], len(design.layout.slots)),
+        sizes=_array(saved["sizes"], len(design.structure.slots)),
         rss=_number(saved["rss"]),
         exact=bool(saved["exact"]),
     )
-    reading = Reading(
+    spec = VariableSpec(
         model.variables,
         tuple(category.column for category in model.categories),
         {_node(text): (float(a), float(b)) for text, (a, b) in record["constants"].items()},
@@ -193,16 +193,16 @@ def _estimate(record: dict[str, Any]) -> Estimate:
         details["downweighted"] = tuple(details["downweighted"])
     return Estimate(
         design=design,
-        reading=reading,
+        spec=spec,
         kinds=dict(record["kinds"]),
         low=_array(record["low"], count),
         high=_array(record["high"], count),
         solution=solution,
         data_notes=tuple(Note(key, values) for key, values in record["notes"]),
-        spread=_optional(record["spread"], rank, -1),
-        unknowable=_optional(record["unknowable"], rank, -1),
+        cov_factor=_optional(record["spread"], rank, -1),
+        no_variance=_optional(record["unknowable"], rank, -1),
         ols=ols
-        and Departure(
+        and Baseline(
             _array(ols["coef"], width), _number(ols["total_ss"]), _optional(ols["constant"], rank)
         ),
         details=Details(**details),

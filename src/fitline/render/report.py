@@ -15,59 +15,59 @@ from fitline.render.document import Entries, Entry, Gallery, Heading, Lead, Para
 from fitline.render.html import as_page
 from fitline.render.numbers import answer_table, number, percent
 from fitline.render.plots.canvas import as_svg
+from fitline.render.plots.context import PlotContext, Question
 from fitline.render.plots.draw import drawings, figure_of, shown_as
-from fitline.render.plots.scene import Question, Scene
 
 MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 200, 14, 100
 
 
-def report(scene: Scene, account: Account | None, command: str | None) -> str:
-    estimate, lang = scene.estimate, scene.lang
+def report(context: PlotContext, account: Account | None, command: str | None) -> str:
+    estimate, lang = context.estimate, context.lang
     model, found = estimate.design.model, statistics(estimate)
-    findings = run_checks(estimate, scene.evidence)
+    findings = run_checks(estimate, context.diagnostics)
     title = say(
         "report.title", lang, response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
     )
-    verdicts = summary.verdict(estimate, found, scene.level, lang), check_verdict(findings, lang)
-    main = "robust" if estimate.robust and scene.is_simple and scene.evidence else "fit"
+    verdicts = summary.verdict(estimate, found, context.level, lang), check_verdict(findings, lang)
+    main = "robust" if estimate.robust and context.is_simple and context.diagnostics else "fit"
     document: list[Part] = [
         Lead(say("word.space", lang).join(verdicts), warning=any(f.warns for f in findings)),
         summary.equation(estimate),
         Paragraph(summary.method_line(estimate, lang)),
         _gallery(
-            replace(scene, question=Question()), main, *["ridge"] * (estimate.method == "ridge")
+            replace(context, question=Question()), main, *["ridge"] * (estimate.method == "ridge")
         ),
         Heading(say("report.coefficients", lang)),
-        *abridged(summary.coefficient_table(estimate, scene.level, lang), lang),
+        *abridged(summary.coefficient_table(estimate, context.level, lang), lang),
         summary.statistics_line(estimate, found, lang),
         *summary.notes(estimate, lang),
     ]
     if estimate.ols is None:
         document += [
             Heading(say("report.anova", lang)),
-            summary.anova_table(estimate, scene.level, lang),
+            summary.anova_table(estimate, context.level, lang),
         ]
     document += [Heading(say("report.checks", lang)), check_entries(findings, lang)]
-    if not why_no_residuals(estimate, scene.evidence):
-        document.append(_gallery(scene, "residuals", "order", "qq", "influence"))
-    for question in (scene.question, *scene.further):
-        document += _answer(replace(scene, question=question))
+    if not why_no_residuals(estimate, context.diagnostics):
+        document.append(_gallery(context, "residuals", "order", "qq", "influence"))
+    for question in (context.question, *context.further):
+        document += _answer(replace(context, question=question))
     document += provenance(account, command, lang)
     return as_page(title, document, lang)
 
 
-def _gallery(scene: Scene, *kinds: str) -> Gallery:
+def _gallery(context: PlotContext, *kinds: str) -> Gallery:
     kinds = tuple(
-        shown_as(scene, kind)
+        shown_as(context, kind)
         for kind in kinds
-        if not {"intercept", "slope"} & set(scene.estimate.unknown)
+        if not {"intercept", "slope"} & set(context.estimate.unknown)
     )
-    parts = [(kind, i, part) for kind in kinds for i, part in enumerate(drawings(scene, kind))]
+    parts = [(kind, i, part) for kind in kinds for i, part in enumerate(drawings(context, kind))]
     return Gallery(
         [
             (
                 as_svg(figure_of([part], small=len(parts) > 1)),
-                "" if i else say(f"caption.{kind}", scene.lang),
+                "" if i else say(f"caption.{kind}", context.lang),
             )
             for kind, i, part in parts
         ]
@@ -81,8 +81,8 @@ def abridged(table: Table, lang: str, total: int = 0) -> list[Part]:
     return [replace(table, rows=rows), *more]
 
 
-def _answer(scene: Scene) -> Iterator[Part]:
-    asked, lang = scene.question, scene.lang
+def _answer(context: PlotContext) -> Iterator[Part]:
+    asked, lang = context.question, context.lang
     if asked.answer is None:
         return
     kind = asked.kind
@@ -91,15 +91,15 @@ def _answer(scene: Scene) -> Iterator[Part]:
         limits = {
             "low": number(asked.low),
             "high": number(asked.high),
-            "level": percent(scene.level),
+            "level": percent(context.level),
         }
         which = "low" if asked.high is None else "high" if asked.low is None else "both"
         yield Paragraph(
             say(
                 f"report.control_{which}",
                 lang,
-                x=scene.curve().name,
-                response=scene.estimate.response.name,
+                x=context.curve().name,
+                response=context.estimate.response.name,
                 **limits,
             )
         )
@@ -110,9 +110,9 @@ def _answer(scene: Scene) -> Iterator[Part]:
     if len(shown):
         yield from abridged(answer_table(shown, lang), lang, len(asked.answer))
     if kind == "control":
-        yield _gallery(scene, "control")
-    elif kind == "calibrate" and (scene.is_simple or asked.at):
-        yield _gallery(scene, "calibration")
+        yield _gallery(context, "control")
+    elif kind == "calibrate" and (context.is_simple or asked.at):
+        yield _gallery(context, "calibration")
 
 
 def provenance(account: Account | None, command: str | None, lang: str) -> list[Part]:

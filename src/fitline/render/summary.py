@@ -60,13 +60,13 @@ def method_line(estimate: Estimate, lang: str) -> str:
         name: number(value) if isinstance(value, float) else value
         for name, value in vars(estimate.details).items()
     }
-    weights = estimate.reading.weights
+    weights = estimate.spec.weights
     keys = [f"method.{estimate.method}", f"errors.{estimate.error_model}", f"se.{estimate.se}"]
     if weights is not None and not estimate.needs_weights:
         keys[1], details["weights"] = "errors.expression", weights.text()
     if estimate.error_model == "ar1" and estimate.details.iterations is not None:
         keys[1] = "errors.ar1_estimated"
-    if estimate.spread is None:
+    if estimate.cov_factor is None:
         keys[2] = "se.classical"
     parts = filter(None, (say(key, lang, **details) for key in keys))
     return say("summary.method", lang, method=say("word.semicolon", lang).join(parts), n=estimate.n)

@@ -66,7 +66,7 @@ class Source(ABC):
 
     def share(self, index: int, count: int) -> "Source":
         """One of `count` consecutive parts, each numbering its rows as the whole does."""
-        return self if index == 0 else Held(self, None)
+        return self if index == 0 else InMemory(self, None)
 
     def length(self, request: Request) -> int:
         return sum(map(len, matched_blocks(self, request, {})))
@@ -166,7 +166,7 @@ class Wrapper(Source):
         return self.inner._not_found(name)
 
 
-class Held(Wrapper):
+class InMemory(Wrapper):
     """Rows of another source that are already in memory, or none of them."""
 
     def __init__(self, inner: Source, block: Block | None) -> None:

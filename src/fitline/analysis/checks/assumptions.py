@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fitline.analysis.checks.evidence import Evidence, Line
+from fitline.analysis.checks.diagnostics import Diagnostics, SubsetFit
 from fitline.analysis.checks.finding import SIGNIFICANCE, Finding, outcome, skipped
-from fitline.design.syntax import Node, power
 from fitline.estimate.whitened import Whitened
+from fitline.formula.syntax import Node, power
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value
 from fitline.numerics.summaries import add_each
@@ -41,26 +41,28 @@ def _explained(gram: Array) -> tuple[float, int]:
 class Assumptions:
     """One pass gives what all four tests need, with the outliers or without them."""
 
-    def __init__(self, evidence: Evidence, without_outliers: bool) -> None:
-        self.ols = ols = evidence.ols
-        whole = Line(
+    def __init__(self, diagnostics: Diagnostics, without_outliers: bool) -> None:
+        self.ols = ols = diagnostics.ols
+        whole = SubsetFit(
             ols.solution.theta,
             np.eye(ols.rank),
             math.sqrt(ols.solution.rss / ols.df_residual),
             ols.df_residual,
         )
-        self.line = evidence.cleaned if without_outliers else whole
+        self.line = diagnostics.cleaned if without_outliers else whole
         self.n = self.line.df + ols.rank
         self.sample = (
-            evidence.without_outliers(evidence.sample) if without_outliers else evidence.sample
+            diagnostics.without_outliers(diagnostics.sample)
+            if without_outliers
+            else diagnostics.sample
         )
         highest: dict[int, int] = {}
-        for piece in ols.design.layout.coding.pieces:
+        for piece in ols.design.structure.coding.pieces:
             highest |= {v: max(k, highest.get(v, 0)) for v, k in piece.monomial}
         self.next_powers = [(v, k + 1) for v, k in highest.items()][:_MOST_CURVES]
 
         def summarise(block: Whitened) -> tuple[Any, ...]:
-            block = evidence.without_outliers(block) if without_outliers else block
+            block = diagnostics.without_outliers(block) if without_outliers else block
             errors = self._errors(block)
             return (
                 block.gram(np.vstack([block.z, self._curves(block), errors])),
@@ -71,7 +73,7 @@ class Assumptions:
             )
 
         if self.line.sigma > 0:
-            self.with_curves, self.with_squares, self.lagged = evidence.rows.fold_whitened(
+            self.with_curves, self.with_squares, self.lagged = diagnostics.rows.fold_whitened(
                 summarise, add_each, True
             )
 
@@ -186,7 +188,7 @@ class Assumptions:
     def _weights_to_try(self) -> str | None:
         """From the slope of log |residual| on log x."""
         ols, model = self.ols, self.ols.design.model
-        if len(model.inputs) != 1 or not model.predictors or ols.low[0] <= 0 or ols.reading.weights:
+        if len(model.inputs) != 1 or not model.predictors or ols.low[0] <= 0 or ols.spec.weights:
             return None
         assert self.sample.variables is not None
         sizes = np.log(np.abs(self._errors(self.sample)) + 1e-3)
@@ -218,8 +220,8 @@ class Assumptions:
             if len(self.sample.y) > _SHAPIRO_ROWS
             else self.sample
         )
-        room = 1 - np.einsum("ij,ij->j", self.line.inverse @ block.z, block.z)
-        errors = self._errors(block) / np.sqrt(np.where(room > 1e-10, room, np.nan))
+        one_minus_h = 1 - np.einsum("ij,ij->j", self.line.inverse @ block.z, block.z)
+        errors = self._errors(block) / np.sqrt(np.where(one_minus_h > 1e-10, one_minus_h, np.nan))
         if block.frequencies is not None:
             errors = errors.repeat(
                 np.rint(block.frequencies * min(1, 0.9 * _SHAPIRO_ROWS / block.total())).astype(int)

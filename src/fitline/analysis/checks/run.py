@@ -7,7 +7,7 @@ import polars as pl
 
 from fitline.analysis.checks import unusual
 from fitline.analysis.checks.assumptions import NAMES, Assumptions
-from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.finding import Finding, outcome, skipped
 from fitline.analysis.inference import regression_test
 from fitline.analysis.tables import table_of_rows
@@ -17,24 +17,24 @@ from fitline.estimate.estimate import Estimate
 ORDER = ("relation", *NAMES, "collinearity", "outliers", "influence")
 
 
-def why_no_residuals(estimate: Estimate, evidence: Evidence | None) -> str | None:
-    if evidence is None:
+def why_no_residuals(estimate: Estimate, diagnostics: Diagnostics | None) -> str | None:
+    if diagnostics is None:
         return "no_rows"
     if estimate.error_model in ("ar1", "matrix"):
         return "correlated"
-    if evidence.ols.df_residual < 3:
+    if diagnostics.ols.df_residual < 3:
         return "few"
-    return "exact" if evidence.ols.solution.exact else None
+    return "exact" if diagnostics.ols.solution.exact else None
 
 
-def run_checks(estimate: Estimate, evidence: Evidence | None) -> list[Finding]:
-    reason = why_no_residuals(estimate, evidence)
-    if evidence is None or reason:
+def run_checks(estimate: Estimate, diagnostics: Diagnostics | None) -> list[Finding]:
+    reason = why_no_residuals(estimate, diagnostics)
+    if diagnostics is None or reason:
         found = {name: skipped(name, reason or "") for name in ORDER}
     else:
-        found = _of_residuals(estimate, evidence)
-    if evidence is not None or estimate.method != "ridge":
-        found["collinearity"] = unusual.collinearity(evidence.ols if evidence else estimate)
+        found = _of_residuals(estimate, diagnostics)
+    if diagnostics is not None or estimate.method != "ridge":
+        found["collinearity"] = unusual.collinearity(diagnostics.ols if diagnostics else estimate)
     dealt_with = {
         "collinearity": estimate.method == "ridge" and "ridge",
         "equal_variance": estimate.se != "classical" and "sandwich",
@@ -49,18 +49,18 @@ def run_checks(estimate: Estimate, evidence: Evidence | None) -> list[Finding]:
     return [found[name] for name in ORDER]
 
 
-def _of_residuals(estimate: Estimate, evidence: Evidence) -> dict[str, Finding]:
-    outliers, influence = unusual.outliers(evidence), unusual.influence(evidence)
-    some = evidence.standouts.outliers > 0
-    tests = Assumptions(evidence, without_outliers=some and estimate.robust).findings()
+def _of_residuals(estimate: Estimate, diagnostics: Diagnostics) -> dict[str, Finding]:
+    outliers, influence = unusual.outliers(diagnostics), unusual.influence(diagnostics)
+    some = diagnostics.unusual_rows.outliers > 0
+    tests = Assumptions(diagnostics, without_outliers=some and estimate.robust).findings()
     coded = outliers.advice[0].key == "advice.missing_code"
     if estimate.robust:
         outliers = outliers if coded else outliers.allowed_for("has_robust")
         influence = influence.allowed_for("has_robust") if estimate.method == "mm" else influence
     elif some:
-        again = Assumptions(evidence, without_outliers=True).findings()
+        again = Assumptions(diagnostics, without_outliers=True).findings()
         tests = [_compared(first, second) for first, second in zip(tests, again, strict=True)]
-        changed = unusual.conclusions_changed(evidence)
+        changed = unusual.conclusions_changed(diagnostics)
         outliers = (
             outliers.adding("robust_differs", terms=listing(changed, 6))
             if changed

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.finding import Finding, advice, outcome, skipped
 from fitline.analysis.influence import about_the_mean
 from fitline.errors import listing
@@ -18,11 +18,11 @@ from fitline.numerics.distributions import t_p_value
 MOST_VIF = 10
 
 
-def outliers(evidence: Evidence) -> Finding:
+def outliers(diagnostics: Diagnostics) -> Finding:
     """The statistic is the largest studentised residual, and the p-value is Bonferroni's."""
-    ols, found = evidence.ols, evidence.standouts
+    ols, found = diagnostics.ols, diagnostics.unusual_rows
     p_value = min(float(t_p_value(found.largest_t, ols.df_tests - 1)) * ols.n, 1)
-    codes = tuple(missing_codes(evidence))
+    codes = tuple(missing_codes(diagnostics))
     if codes:
         return Finding("outliers", "warning", codes, found.largest_t, p_value)
     rows = listing(sorted(found.worst.rows) if found.outliers <= 10 else found.worst.rows, 10)
@@ -31,12 +31,12 @@ def outliers(evidence: Evidence) -> Finding:
     )
 
 
-def missing_codes(evidence: Evidence) -> Iterator[Note]:
+def missing_codes(diagnostics: Diagnostics) -> Iterator[Note]:
     """A value at one end of a column that repeats, far from the rest."""
-    ols, sample = evidence.ols, evidence.sample.variables
+    ols, sample = diagnostics.ols, diagnostics.sample.variables
     assert sample is not None
     named: dict[float, list[str]] = {}
-    for end, variable in np.argwhere(evidence.standouts.at_extremes > 1):
+    for end, variable in np.argwhere(diagnostics.unusual_rows.at_extremes > 1):
         node, value = (
             ols.design.model.variables[variable],
             float((ols.low, ols.high)[end][variable]),
@@ -55,9 +55,9 @@ def missing_codes(evidence: Evidence) -> Iterator[Note]:
         yield advice("missing_code", value=f"{value:.12g}", columns=listing(columns))
 
 
-def conclusions_changed(evidence: Evidence) -> list[str]:
+def conclusions_changed(diagnostics: Diagnostics) -> list[str]:
     """The terms whose significance or, if significant, sign is another without the outliers."""
-    ols, line = evidence.ols, evidence.cleaned
+    ols, line = diagnostics.ols, diagnostics.cleaned
     factor = ols.solution.factor
 
     def verdicts(theta: Array, errors: Array, df: float) -> Array:
@@ -73,8 +73,8 @@ def conclusions_changed(evidence: Evidence) -> list[str]:
     return [ols.design.names[j] for j in np.flatnonzero(changed & ols.solution.kept)]
 
 
-def influence(evidence: Evidence) -> Finding:
-    found = evidence.standouts
+def influence(diagnostics: Diagnostics) -> Finding:
+    found = diagnostics.unusual_rows
     rows = list(found.influential.rows)
     finding = outcome(
         "influence",
@@ -102,7 +102,7 @@ def collinearity(ols: Estimate) -> Finding:
         )
     pieces = [
         p
-        for p in ols.design.layout.coding.pieces
+        for p in ols.design.structure.coding.pieces
         if sum(k for _, k in p.monomial) + len(p.dummies) == 1
     ]
     if len(pieces) < 2 or not any(piece.monomial for piece in pieces):

@@ -9,12 +9,12 @@ import numpy as np
 
 from fitline.analysis.prediction import Reach, new_blocks, outside_ranges, surface
 from fitline.analysis.weights import UNKNOWN, fixed_weight, observation_variance, why_unknown
-from fitline.design.expressions import LEARNED
 from fitline.design.specify import per_row
-from fitline.design.syntax import Node
 from fitline.design.values import Values
 from fitline.errors import ModelError, listing, quote
 from fitline.estimate.estimate import Estimate
+from fitline.formula.expressions import LEARNED
+from fitline.formula.syntax import Node
 from fitline.numerics import Array
 from fitline.sources.block import Block, Labels, Request
 from fitline.sources.inputs import open_new
@@ -44,19 +44,19 @@ class Curve:
     @cached_property
     def transforms(self) -> list[Node]:
         """The model's variables that are computed from the predictor."""
-        variables = self.estimate.new_reading.variables
+        variables = self.estimate.new_spec.variables
         return [node for node in variables if self.name in node.columns() and node.args]
 
     @property
     def is_line(self) -> bool:
         model = self.estimate.design.model
         own = [v for v, node in enumerate(model.variables) if self.name in node.columns()]
-        pieces = self.estimate.design.layout.coding.pieces
+        pieces = self.estimate.design.structure.coding.pieces
         affine = all(node.value in LEARNED and not node.args[0].args for node in self.transforms)
         return affine and all(sum(k for v, k in p.monomial if v in own) < 2 for p in pieces)
 
     def at(self, x: Array) -> Points:
-        if len(x) > (limit := 2 * 10**6 // self.estimate.design.layout.slot_count // 8 + 1024):
+        if len(x) > (limit := 2 * 10**6 // self.estimate.design.structure.slot_count // 8 + 1024):
             parts = [self.at(x[start : start + limit]) for start in range(0, len(x), limit)]
             return Points(*map(np.concatenate, zip(*parts, strict=True)))
         values = self._values(x)
@@ -95,7 +95,7 @@ class Curve:
                 name: Labels(v.codes.repeat(count), v.levels) for name, v in held.labels.items()
             },
         )
-        return self.estimate.new_reading.compute(block)
+        return self.estimate.new_spec.compute(block)
 
 
 def solved_for(estimate: Estimate, solve_for: str | None, given: Iterable[str]) -> str:
@@ -126,7 +126,7 @@ def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any)
         raise ModelError('at gives each other predictor one value, such as at={"z": 1.5}.')
     estimate.require("Solving for x", "intercept", "slope")
     source = open_new({**at, name: 0.0}, ())
-    model, reading = estimate.design.model, estimate.new_reading
+    model, spec = estimate.design.model, estimate.new_spec
     if absent := [other for other in model.inputs if source.find(other) is None]:
         raise ModelError(f"Give a value for {listing(map(quote, absent))} too (at=, or --at).")
     if isinstance(weights, str):
@@ -135,20 +135,18 @@ def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any)
         weight = fixed_weight(weights)
     else:
         weight = (
-            UNKNOWN
-            if why_unknown(estimate, source)
-            else estimate.reading.weights or fixed_weight(1)
+            UNKNOWN if why_unknown(estimate, source) else estimate.spec.weights or fixed_weight(1)
         )
-    numbers = tuple(dict.fromkeys([*reading.request.numbers, *weight.columns()]))
-    used = {source.find(other) for other in (*numbers, *reading.request.labels) if other != name}
+    numbers = tuple(dict.fromkeys([*spec.request.numbers, *weight.columns()]))
+    used = {source.find(other) for other in (*numbers, *spec.request.labels) if other != name}
     if unused := [key for key in at if key not in used]:
         raise ModelError(
             f"{quote(unused[0])} is not one of the model's other predictors. Leave it out of at."
         )
-    held = next(new_blocks(estimate, source, Request(numbers, reading.request.labels)))
+    held = next(new_blocks(estimate, source, Request(numbers, spec.request.labels)))
     curve = Curve(estimate, name, held, weight)
     typical = {**held.numbers, name: np.array(curve.range[1:])}
-    if not len(reading.load(replace(held, numbers=typical))):
+    if not len(spec.load(replace(held, numbers=typical))):
         raise ModelError("A value in at is missing. Give each other predictor a value.")
     return curve
 

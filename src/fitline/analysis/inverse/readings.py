@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from fitline.analysis.tables import beside
-from fitline.design.expressions import evaluate
 from fitline.design.specify import per_row
-from fitline.design.syntax import Node, parse_expression
 from fitline.errors import DataError, ModelError, listing, quote
 from fitline.estimate.estimate import Estimate
+from fitline.formula.expressions import evaluate
+from fitline.formula.syntax import Node, parse_expression
 from fitline.numerics import Array
 from fitline.sources.block import Request, as_array, place
 from fitline.sources.source import Source
@@ -69,7 +69,7 @@ def read(
         where = place(source.name, rows[wrong.argmax()])
         raise DataError(f"{where}: the reading is infinite. Correct or empty it.")
     if node:
-        found = evaluate(node, numbers, estimate.reading.constants)
+        found = evaluate(node, numbers, estimate.spec.constants)
         weights = np.where(found > 0, found, np.nan) if found.ndim else float(found)
     elif np.ndim(weights):
         weights = one_each(weights, "weights")
@@ -103,13 +103,13 @@ def _weight_node(estimate: Estimate, source: Source, weights: Any, x: str) -> No
     if isinstance(weights, str):
         of_table = source.find(weights) or x not in parse_expression(weights).columns()
         return per_row(weights, source) if of_table else None
-    node = estimate.reading.weights if weights is None and not estimate.needs_weights else None
+    node = estimate.spec.weights if weights is None and not estimate.needs_weights else None
     others = set(node.columns() if node else ()) - {estimate.response.name}
     return node if x not in others and all(map(source.find, others)) else None
 
 
 def _weight_at(node: Node, estimate: Estimate, y: Array) -> Array:
-    weights = evaluate(node, dict.fromkeys(node.columns(), y), estimate.reading.constants)
+    weights = evaluate(node, dict.fromkeys(node.columns(), y), estimate.spec.constants)
     return np.where(weights > 0, weights, np.nan)
 
 

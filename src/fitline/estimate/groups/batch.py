@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
 def common_design(data: GroupedData) -> Design:
     """With every level, and nothing centred or scaled."""
-    levels = order_levels(data.model, data.source, data.census.whole.levels)
+    levels = order_levels(data.model, data.source, data.summary.whole.levels)
     count = len(data.model.variables)
     return Design(data.model, levels, np.zeros(count), np.ones(count))
 
@@ -45,22 +45,22 @@ def _columns(design: Design, runs: Runs, centres: Array) -> Array:
     values = runs.values
     values.numbers[1:] -= centres.repeat(runs.counts, axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
-        columns: Array = design.matrix(values).full().take(design.layout.slots, axis=0)
+        columns: Array = design.matrix(values).full().take(design.structure.slots, axis=0)
         return columns if values.mass is None else columns * np.sqrt(values.mass)
 
 
 def solve_groups(data: GroupedData, design: Design) -> Batch | None:
     """None if the model or the options need a fit for each group."""
-    options, census = data.options, data.census
+    options, summary = data.options, data.summary
     plain = options.method == OLS() and options.error_cov is None and options.se == "classical"
-    if not plain or data.learns or not census.whole.rows:
+    if not plain or data.learns or not summary.whole.rows:
         return None
-    layout, index = design.layout, data.index
-    width, count = len(layout.slots), layout.coding.width
-    if width > _MOST_COLUMNS or not layout.always_centred.all() or layout.order is not None:
+    structure, index = design.structure, data.index
+    width, count = len(structure.slots), structure.coding.width
+    if width > _MOST_COLUMNS or not structure.always_centred.all() or structure.order is not None:
         return None
     with np.errstate(invalid="ignore"):
-        centres = np.nan_to_num(census.sums[4:] / census.sums[2]) * layout.centred[:, None]
+        centres = np.nan_to_num(summary.sums[4:] / summary.sums[2]) * structure.centred[:, None]
 
     left, right = np.triu_indices(width)
 
@@ -80,18 +80,18 @@ def solve_groups(data: GroupedData, design: Design) -> Batch | None:
     with np.errstate(all="ignore"):
         norms = np.sqrt(grams[range(width), range(width)])
         root, inverse = _cholesky(grams / norms / norms[:, None])
-        offsets = np.abs(centres) / (census.high - census.low)
+        offsets = np.abs(centres) / (summary.high - summary.low)
         # Σ inverse² is at least 1 / the smallest eigenvalue, so this is the test or a stricter one.
         passed = (np.sum(inverse**2, axis=(0, 1)) * SMALLEST_EIGENVALUE < 1) & (
             (norms > 1e-100) & (norms < 1e100)
         ).all(axis=0)
-        passed &= ~(offsets > _MOST_OFFSET).any(axis=0) & (census.sums[1] > count)
+        passed &= ~(offsets > _MOST_OFFSET).any(axis=0) & (summary.sums[1] > count)
     groups = np.flatnonzero(passed)
     root, inverse, norms = root[..., groups], inverse[..., groups], norms[:, groups]
-    raw = layout.shifts(centres[:, groups]) @ (inverse / norms[:, None]).transpose(2, 0, 1)
+    raw = structure.shifts(centres[:, groups]) @ (inverse / norms[:, None]).transpose(2, 0, 1)
     theta, length = root[:count, count] * norms[count], root[count, count] * norms[count]
-    if layout.constant is not None:
-        ones = sum(root[:count, j] * norms[j] * times for j, times in layout.constant.items())
+    if structure.constant is not None:
+        ones = sum(root[:count, j] * norms[j] * times for j, times in structure.constant.items())
         theta = theta - ones * np.sum(ones * theta, axis=0) / np.sum(ones * ones, axis=0)
     return Batch(
         groups,
@@ -115,12 +115,12 @@ def _cholesky(grams: Array) -> tuple[Array, Array]:
 
 def shared_slopes(data: GroupedData, design: Design, included: Array) -> tuple[float, float]:
     """The RSS and residual df when the included groups differ only in their intercepts."""
-    census, layout, index = data.census, design.layout, data.index
-    count, mass = layout.coding.width, np.where(included, census.sums[2], np.inf)
+    summary, structure, index = data.summary, design.structure, data.index
+    count, mass = structure.coding.width, np.where(included, summary.sums[2], np.inf)
     centre = (
-        census.sums[4:, included].sum(axis=1)
+        summary.sums[4:, included].sum(axis=1)
         / mass[included].sum()
-        * (layout.centred & layout.always_centred)
+        * (structure.centred & structure.always_centred)
     )[:, None]
 
     def over_rows(measure: Callable[[Array, Array, Runs], Array]) -> Array:
@@ -142,7 +142,7 @@ def shared_slopes(data: GroupedData, design: Design, included: Array) -> tuple[f
         sums[:, groups] = runs.sums(columns * roots(runs))
         return sums
 
-    has_constant = layout.constant is not None
+    has_constant = structure.constant is not None
     means = over_rows(group_sums) / mass * has_constant
 
     def within(columns: Array, groups: Array, runs: Runs) -> Array:
@@ -157,5 +157,5 @@ def shared_slopes(data: GroupedData, design: Design, included: Array) -> tuple[f
     residual = recipe[:, count] * norms[count] / norms
     rss = over_rows(lambda *block: np.sum((residual @ within(*block)) ** 2))
     return float(rss), float(
-        census.sums[1, included].sum() - has_constant * included.sum() - used.sum()
+        summary.sums[1, included].sum() - has_constant * included.sum() - used.sum()
     )

@@ -7,18 +7,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from fitline.design.expressions import LEARNED
-from fitline.design.model import Model
-from fitline.design.syntax import column
-from fitline.design.values import Reading
+from fitline.design.values import VariableSpec
 from fitline.errors import DataError, ModelError
-from fitline.estimate.fitting import Fitted, estimate_model, reading_for
-from fitline.estimate.groups.census import Census
+from fitline.estimate.fitting import Fitted, estimate_model, variable_spec
 from fitline.estimate.groups.runs import Key, Runs, keys_in, runs_in
+from fitline.estimate.groups.summary import GroupSummary
 from fitline.estimate.options import AR1, Options
+from fitline.formula.expressions import LEARNED
+from fitline.formula.model import Model
+from fitline.formula.syntax import column
 from fitline.numerics import Array
 from fitline.sources.block import Block, Request, joined
-from fitline.sources.source import Held, Source, Wrapper
+from fitline.sources.source import InMemory, Source, Wrapper
 
 T = TypeVar("T")
 
@@ -63,23 +63,23 @@ class GroupedData:
     @cached_property
     def learns(self) -> bool:
         """Whether center() or scale() needs each group's own constants."""
-        nodes = reading_for(self.model, self.options).nodes
+        nodes = variable_spec(self.model, self.options).nodes
         return any(
             part.op == "call" and part.value in LEARNED for node in nodes for part in node.walk()
         )
 
     @cached_property
-    def reading(self) -> Reading:
-        reading = reading_for(self.model, self.options)
+    def spec(self) -> VariableSpec:
+        spec = variable_spec(self.model, self.options)
         if self.learns:
-            reading = Reading(
-                tuple(map(column, reading.request.numbers)), reading.categories, keys=reading.keys
+            spec = VariableSpec(
+                tuple(map(column, spec.request.numbers)), spec.categories, keys=spec.keys
             )
-        return replace(reading, keys=reading.keys + self.by)
+        return replace(spec, keys=spec.keys + self.by)
 
     @cached_property
     def request(self) -> Request:
-        request = self.reading.request
+        request = self.spec.request
         return request._replace(rows=_HELD_CELLS // len(request.numbers + request.labels))
 
     @cached_property
@@ -96,28 +96,28 @@ class GroupedData:
 
     @cached_property
     def _held_runs(self) -> Runs | None:
-        return None if self._held is None else runs_in(self.reading, len(self.by), self._held)
+        return None if self._held is None else runs_in(self.spec, len(self.by), self._held)
 
     def fold(self, summarise: Callable[[Runs], T], merge: Callable[[T, T], T]) -> T:
         """`summarise` must leave the values as they are."""
         if self._held_runs is not None:
             return summarise(self._held_runs)
-        reading, count = self.reading, len(self.by)
+        spec, count = self.spec, len(self.by)
         request = self.request._replace(rows=self.request.rows // 8)
         return self.source.fold(
-            request, lambda block: summarise(runs_in(reading, count, block)), merge
+            request, lambda block: summarise(runs_in(spec, count, block)), merge
         )
 
     @cached_property
-    def census(self) -> Census:
-        found = self.fold(partial(Census.of, self.model, self.by), Census.merge)
+    def summary(self) -> GroupSummary:
+        found = self.fold(partial(GroupSummary.of, self.model, self.by), GroupSummary.merge)
         if not found.keys:
             raise DataError(f"{self.source.name or 'The table'} has no rows in any group.")
         return found.ordered([self.source.level_order(name) or () for name in self.by])
 
     @cached_property
     def index(self) -> dict[Key, int]:
-        return {key: group for group, key in enumerate(self.census.keys)}
+        return {key: group for group, key in enumerate(self.summary.keys)}
 
     def groups_of(self, block: Block) -> Array:
         """Each row's group: −1 if its key is missing, and −2 if no fitted row had it."""
@@ -126,7 +126,7 @@ class GroupedData:
 
     def fitted(self, groups: Sequence[int]) -> Iterator[tuple[int, Fitted | DataError]]:
         """Each group's ordinary fit. As many groups as memory allows are gathered in one pass."""
-        sizes = self.census.sums[0]
+        sizes = self.summary.sums[0]
         small = np.array(
             [group for group in groups if sizes[group] <= self.request.rows], dtype=int
         )
@@ -135,7 +135,7 @@ class GroupedData:
             block, bounds = self._gathered(small[batches == batch])
             for group in small[batches == batch].tolist():
                 own = block.take(slice(*bounds[group : group + 2]))
-                yield group, self._fit(group, Held(self.source, own))
+                yield group, self._fit(group, InMemory(self.source, own))
         for group in groups:
             if sizes[group] > self.request.rows:
                 yield group, self._fit(group, _OneGroup(self, group))
@@ -145,8 +145,8 @@ class GroupedData:
             estimate, rows = estimate_model(self.model, source, self.options)
         except (DataError, ModelError) as error:
             return DataError(*error.args)
-        found, census = rows.survey, self.census
-        before = census.sums[0, group], *census.low[:, group], *census.high[:, group]
+        found, summary = rows.summary, self.summary
+        before = summary.sums[0, group], *summary.low[:, group], *summary.high[:, group]
         if not self.learns and (found.rows, *found.low, *found.high) != before:
             raise DataError("The data has changed since the groups were fitted. Fit them again.")
         return estimate, rows
@@ -166,7 +166,7 @@ class GroupedData:
 
     @cached_property
     def _own_labels(self) -> tuple[str, ...]:
-        return reading_for(self.model, self.options).request.labels
+        return variable_spec(self.model, self.options).request.labels
 
     def _in_order(self, block: Block) -> tuple[Block, Array]:
         """The rows by group, without the keys, and where each group starts."""

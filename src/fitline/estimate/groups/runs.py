@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.values import Reading, Values
+from fitline.design.values import Values, VariableSpec
 from fitline.numerics import Array
 from fitline.sources.block import Block, Labels
 
@@ -51,8 +51,8 @@ class Runs(NamedTuple):
         )
 
 
-def runs_in(reading: Reading, key_count: int, block: Block) -> Runs:
-    values = reading.load(block)
+def runs_in(spec: VariableSpec, key_count: int, block: Block) -> Runs:
+    values = spec.load(block)
     codes, keys = keys_in(values.labels[-key_count:])
     counts = np.bincount(codes, minlength=len(keys))
     if np.count_nonzero(codes[1:] != codes[:-1]) >= np.count_nonzero(counts):  # not together yet

@@ -9,7 +9,7 @@ import numpy as np
 from fitline.errors import DataError, listing
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.robust.descent import BisquareLoss, Loss, minimise
-from fitline.estimate.robust.store import Store
+from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
 from fitline.messages import note
 from fitline.numerics import Array
@@ -32,33 +32,33 @@ def rounding_floor(ols: Estimate, sample: Whitened) -> float:
     return 10 * RANK_TOLERANCE * float(nonzero[len(nonzero) // 2]) if len(nonzero) else 1e-300
 
 
-def clean_sigma(store: Store, theta: Array, scale: float) -> float:
+def clean_sigma(cache: RowCache, theta: Array, scale: float) -> float:
     """The SD of a clean observation: as steady as the ordinary one, where nothing is wild."""
-    limit = _CLEAN * scale * store.n / (store.n - store.rank)
+    limit = _CLEAN * scale * cache.n / (cache.n - cache.rank)
 
     def summarise(block: Whitened) -> tuple[float, float]:
         residuals = block.residuals(theta) / limit
         clean = np.abs(residuals) <= 1
         return block.total(clean), block.total(np.square(residuals * clean))
 
-    count, squares = store.fold(summarise, add_each)
-    if count <= store.rank:
+    count, squares = cache.fold(summarise, add_each)
+    if count <= cache.rank:
         return scale
-    return limit * math.sqrt(squares / (count - store.rank) / _CLEAN_VARIANCE)
+    return limit * math.sqrt(squares / (count - cache.rank) / _CLEAN_VARIANCE)
 
 
 def finish(
     ols: Estimate,
-    store: Store,
+    cache: RowCache,
     theta: Array,
     loss: Loss,
     *,
     noticeable: float,
     sigma: float,
-    spread: Array | None,
+    cov_factor: Array | None,
     **details: Any,
 ) -> Estimate:
-    """`noticeable` is the weight under which a row is listed. No `spread` means an exact fit."""
+    """Rows with a weight under `noticeable` are listed. An exact fit has no `cov_factor`."""
 
     def summarise(block: Whitened) -> tuple[float, float, list[tuple[float, int]]]:
         residuals = block.residuals(theta)
@@ -74,27 +74,35 @@ def finish(
         rss, count, listed = add_each(a, b)
         return rss, count, sorted(listed)[:MOST_LISTED]
 
-    rss, count, listed = store.fold(summarise, merge)
+    rss, count, listed = cache.fold(summarise, merge)
     lowest = tuple(row for _, row in sorted(listed))
-    if spread is None and count and store.n - count <= store.rank:
+    if cov_factor is None and count and cache.n - count <= cache.rank:
         raise DataError(
-            f"Too few rows for a robust fit: with {store.rank} coefficients and {store.n} rows it "
+            f"Too few rows for a robust fit: with {cache.rank} coefficients and {cache.n} rows it "
             "passes through some rows and calls the rest outliers. Add rows or drop terms."
         )
     notes = ols.data_notes
     if count:
-        key = "exact_but" if spread is None else "downweighted"
+        key = "exact_but" if cov_factor is None else "downweighted"
         rows = listing(sorted(lowest) if count <= 10 else lowest, 10)
         notes += (note(key + "_most" * int(count > 10), count=int(count), rows=rows),)
     found = replace(ols.details, downweighted=lowest, **details)
     return ols.moved_to(
-        theta, rss, spread is None, sigma=sigma, spread=spread, details=found, data_notes=notes
+        theta,
+        rss,
+        cov_factor is None,
+        sigma=sigma,
+        cov_factor=cov_factor,
+        details=found,
+        data_notes=notes,
     )
 
 
-def finish_exact(ols: Estimate, store: Store, theta: Array, floor: float, steps: int) -> Estimate:
+def finish_exact(
+    ols: Estimate, cache: RowCache, theta: Array, floor: float, steps: int
+) -> Estimate:
     """Most rows lie on one plane, so there is no scale: the others are outliers."""
     loss = BisquareLoss(1e4 * floor)
-    theta = minimise(store, loss, theta, floor, floor / 1e3, most=2)[0]
+    theta = minimise(cache, loss, theta, floor, floor / 1e3, most=2)[0]
     details = {"scale": 0.0, "threshold": 1e4 * floor, "iterations": steps}
-    return finish(ols, store, theta, loss, noticeable=0.5, sigma=0.0, spread=None, **details)
+    return finish(ols, cache, theta, loss, noticeable=0.5, sigma=0.0, cov_factor=None, **details)

@@ -15,7 +15,7 @@ from fitline.estimate.robust.finish import (
     finish_exact,
     rounding_floor,
 )
-from fitline.estimate.robust.store import Store
+from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
 from fitline.numerics import Array
 from fitline.numerics.summaries import add_each
@@ -23,22 +23,22 @@ from fitline.numerics.summaries import add_each
 _PRECISION = 1e-11
 
 
-def modified(ols: Estimate, store: Store, method: Modified) -> Estimate:
-    theta, floor = ols.solution.theta, rounding_floor(ols, store.sample)
-    trimmed = trimmed_count(store.n, method.trim)
-    scale, ols = trimmed_sd(store, theta, trimmed), ols.detailing(trimmed=trimmed)
+def modified(ols: Estimate, cache: RowCache, method: Modified) -> Estimate:
+    theta, floor = ols.solution.theta, rounding_floor(ols, cache.sample)
+    trimmed = trimmed_count(cache.n, method.trim)
+    scale, ols = trimmed_sd(cache, theta, trimmed), ols.detailing(trimmed=trimmed)
     if scale <= floor:
         if not ols.solution.exact:
             raise DataError(
                 "The trimmed residuals are all alike, so modified least squares has no threshold. "
                 'Use method "huber" or "mm".'
             )
-        return finish_exact(ols, store, theta, floor, 0)
+        return finish_exact(ols, cache, theta, floor, 0)
     loss = HuberLoss(method.k * scale)
     # The last step lands on the minimum, so it need not be small itself.
-    theta, steps = minimise(store, loss, theta, scale, _PRECISION * 100 * scale + floor / 100)
-    spread = max(store.median_size(theta) / NORMAL_MEDIAN_SIZE, scale / 1e6)
-    return _finish(ols, store, theta, loss, spread, scale=scale, iterations=steps)
+    theta, steps = minimise(cache, loss, theta, scale, _PRECISION * 100 * scale + floor / 100)
+    rough_sd = max(cache.median_size(theta) / NORMAL_MEDIAN_SIZE, scale / 1e6)
+    return _finish(ols, cache, theta, loss, rough_sd, scale=scale, iterations=steps)
 
 
 def trimmed_count(n: int, trim: float) -> int:
@@ -51,10 +51,10 @@ def trimmed_count(n: int, trim: float) -> int:
     return count
 
 
-def trimmed_sd(store: Store, theta: Array, count: int) -> float:
+def trimmed_sd(cache: RowCache, theta: Array, count: int) -> float:
     low, high = (
-        store.order_statistics(lambda block: block.residuals(theta), [rank])[0]
-        for rank in (count, store.n - 1 - count)
+        cache.order_statistics(lambda block: block.residuals(theta), [rank])[0]
+        for rank in (count, cache.n - 1 - count)
     )
     if low == high:
         return 0.0
@@ -64,25 +64,25 @@ def trimmed_sd(store: Store, theta: Array, count: int) -> float:
         clipped = np.clip((block.residuals(theta) - (high + low) / 2) / ((high - low) / 2), -1, 1)
         return block.total(clipped), block.total(clipped * clipped)
 
-    total, squares = store.fold(summarise, add_each)
-    kept = store.n - 2 * count
+    total, squares = cache.fold(summarise, add_each)
+    kept = cache.n - 2 * count
     return (high - low) / 2 * math.sqrt((squares - 2 * count - total**2 / kept) / (kept - 1))
 
 
-def huber(ols: Estimate, store: Store, method: Huber) -> Estimate:
+def huber(ols: Estimate, cache: RowCache, method: Huber) -> Estimate:
     """Find the scale that its own fit gives back, by secants within a bracket."""
-    theta, floor = ols.solution.theta, rounding_floor(ols, store.sample)
-    scale = store.median_size(theta) / NORMAL_MEDIAN_SIZE
+    theta, floor = ols.solution.theta, rounding_floor(ols, cache.sample)
+    scale = cache.median_size(theta) / NORMAL_MEDIAN_SIZE
     low, high, gap = 0.0, math.inf, scale
     before: tuple[float, float, Array] | None = None
     for iteration in range(1, MOST_STEPS):
         if scale <= floor:
-            return finish_exact(ols, store, theta, floor, iteration)
+            return finish_exact(ols, cache, theta, floor, iteration)
         loss, enough = HuberLoss(method.k * scale), _PRECISION * scale + floor / 100
-        theta = minimise(store, loss, theta, scale, enough + 1e-4 * min(abs(gap), scale))[0]
-        gap = store.median_size(theta) / NORMAL_MEDIAN_SIZE - scale
+        theta = minimise(cache, loss, theta, scale, enough + 1e-4 * min(abs(gap), scale))[0]
+        gap = cache.median_size(theta) / NORMAL_MEDIAN_SIZE - scale
         if abs(gap) <= enough and scale > 10 * floor:
-            return _finish(ols, store, theta, loss, scale, scale=scale, iterations=iteration)
+            return _finish(ols, cache, theta, loss, scale, scale=scale, iterations=iteration)
         if abs(gap) > 1e-5 * scale:  # smaller gaps may be owed to the loose tolerance
             low, high = (scale, high) if gap > 0 else (low, scale)
         target, start = scale + gap, theta
@@ -97,7 +97,7 @@ def huber(ols: Estimate, store: Store, method: Huber) -> Estimate:
 
 
 def _finish(
-    ols: Estimate, store: Store, theta: Array, loss: HuberLoss, rough_sd: float, **details: float
+    ols: Estimate, cache: RowCache, theta: Array, loss: HuberLoss, rough_sd: float, **details: float
 ) -> Estimate:
     """With Huber's corrected covariance, which is a multiple of that of least squares."""
 
@@ -105,13 +105,15 @@ def _finish(
         psi = np.minimum(np.abs(block.residuals(theta)) / loss.threshold, 1)
         return block.total(psi < 1), block.total(psi * psi)
 
-    inside, squares = store.fold(summarise, add_each)
+    inside, squares = cache.fold(summarise, add_each)
     if not inside:
         raise DataError("No residual is within the threshold. Raise k.")
-    share = inside / store.n
-    correction = 1 + store.rank / store.n * (1 - share) / share
-    sd = correction * loss.threshold * math.sqrt(squares / (store.n - store.rank)) / share
-    sigma = max(clean_sigma(store, theta, rough_sd), sd / 1e9)
-    spread = np.eye(store.rank) * (sd / sigma)
+    share = inside / cache.n
+    correction = 1 + cache.rank / cache.n * (1 - share) / share
+    sd = correction * loss.threshold * math.sqrt(squares / (cache.n - cache.rank)) / share
+    sigma = max(clean_sigma(cache, theta, rough_sd), sd / 1e9)
+    cov_factor = np.eye(cache.rank) * (sd / sigma)
     details["threshold"] = loss.threshold
-    return finish(ols, store, theta, loss, noticeable=1, sigma=sigma, spread=spread, **details)
+    return finish(
+        ols, cache, theta, loss, noticeable=1, sigma=sigma, cov_factor=cov_factor, **details
+    )

@@ -13,7 +13,7 @@ from fitline.estimate.estimate import Estimate
 from fitline.estimate.options import MM
 from fitline.estimate.robust.descent import MOST_STEPS, BisquareLoss, Rows, minimise, not_converged
 from fitline.estimate.robust.finish import clean_sigma, finish, finish_exact, rounding_floor
-from fitline.estimate.robust.store import Store
+from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
 from fitline.numerics import Array
 from fitline.numerics.summaries import add_each, square_root, uniform_by_position
@@ -26,7 +26,7 @@ _SUBSETS, _FINALISTS, _SEARCH_ROWS = 500, 5, 1000
 
 
 @dataclass
-class _Few:
+class _SearchRows:
     """The rows on which the search for a start runs."""
 
     block: Whitened
@@ -36,27 +36,29 @@ class _Few:
         return summarise(self.block)
 
 
-def mm(ols: Estimate, store: Store, method: MM) -> Estimate:
-    floor = rounding_floor(ols, store.sample)
-    few = _search_rows(store, method.seed)
+def mm(ols: Estimate, cache: RowCache, method: MM) -> Estimate:
+    floor = rounding_floor(ols, cache.sample)
+    few = _search_rows(cache, method.seed)
     starts = _candidates(few.block, ols.solution.theta, floor, np.random.default_rng(method.seed))
-    precision = 1e-10 if few.n == store.n else 1e-3
+    precision = 1e-10 if few.n == cache.n else 1e-3
     start, scale = min((_s_estimate(few, *c, floor, precision) for c in starts), key=lambda c: c[1])
-    if few.n < store.n:
-        start, scale = _s_estimate(store, start, max(scale, 2 * floor), floor, 1e-10)
+    if few.n < cache.n:
+        start, scale = _s_estimate(cache, start, max(scale, 2 * floor), floor, 1e-10)
     if scale <= floor:
-        return finish_exact(ols, store, start, floor, 0)
+        return finish_exact(ols, cache, start, floor, 0)
     loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
-    theta, steps = minimise(store, loss, start, scale, 1e-11 * scale + floor / 100)
-    sigma = clean_sigma(store, theta, scale)
-    spread = _spread(store, theta, start, scale) * (scale / sigma)
+    theta, steps = minimise(cache, loss, start, scale, 1e-11 * scale + floor / 100)
+    sigma = clean_sigma(cache, theta, scale)
+    cov_factor = _cov_factor(cache, theta, start, scale) * (scale / sigma)
     details = {"scale": scale, "threshold": EFFICIENT_CUTOFF * scale, "iterations": steps}
-    return finish(ols, store, theta, loss, noticeable=0.5, sigma=sigma, spread=spread, **details)
+    return finish(
+        ols, cache, theta, loss, noticeable=0.5, sigma=sigma, cov_factor=cov_factor, **details
+    )
 
 
 def rough_mm(ols: Estimate, sample: Whitened) -> tuple[Array, float]:
     """theta and the scale from some of the rows, good enough to tell outliers by."""
-    floor, few = rounding_floor(ols, sample), _Few(sample, int(sample.total()))
+    floor, few = rounding_floor(ols, sample), _SearchRows(sample, int(sample.total()))
     searched = sample.sampled(_SEARCH_ROWS / len(sample.y), seed=1)
     start = _candidates(searched, ols.solution.theta, floor, np.random.default_rng(0), 100)[0]
     theta, scale = _s_estimate(few, *start, floor, 1e-3)
@@ -65,9 +67,9 @@ def rough_mm(ols: Estimate, sample: Whitened) -> tuple[Array, float]:
     return minimise(few, loss, theta, scale, 1e-3 * scale, most=30)[0], scale
 
 
-def _search_rows(store: Store, seed: int) -> _Few:
+def _search_rows(cache: RowCache, seed: int) -> _SearchRows:
     """A random few, and the rows of most leverage, which alone may carry a rare level."""
-    block, count = store.sample, max(_SEARCH_ROWS, 20 * store.rank)
+    block, count = cache.sample, max(_SEARCH_ROWS, 20 * cache.rank)
     if len(block.y) > count:
         chosen = np.argsort(uniform_by_position(as_array(block.positions), seed))[:count]
 
@@ -76,10 +78,10 @@ def _search_rows(store: Store, seed: int) -> _Few:
                 np.sort(np.argsort(-part.leverage(), kind="stable")[: 3 * len(part.z)])
             )
 
-        heavy = store.fold(heaviest, lambda a, b: heaviest(Whitened.joined([a, b])))
+        heavy = cache.fold(heaviest, lambda a, b: heaviest(Whitened.joined([a, b])))
         block = block.take(np.sort(chosen))
         block = Whitened.joined([block, heavy.take(~np.isin(heavy.positions, block.positions))])
-    return _Few(block, int(block.total()))
+    return _SearchRows(block, int(block.total()))
 
 
 def _candidates(
@@ -160,14 +162,14 @@ def _m_scale(rows: Rows, theta: Array, scale: float, floor: float) -> float:
     raise not_converged()
 
 
-def _spread(store: Store, theta: Array, start: Array, scale: float) -> Array:
+def _cov_factor(cache: RowCache, theta: Array, start: Array, scale: float) -> Array:
     """A factor of the covariance of Croux, Dhaene and Hoorelbeke, in units of the scale.
 
     It holds under unequal and skewed errors, and allows for the scale being estimated.
     """
     # Outliers in x leave Z far from orthonormal on the rows that count; this mends that first.
     loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
-    triangle = store.fold(
+    triangle = cache.fold(
         lambda block: np.linalg.qr((block.z * loss.slack(block.residuals(theta))).T, mode="r"),
         lambda a, b: np.linalg.qr(np.vstack([a, b]), mode="r"),
     )
@@ -196,8 +198,12 @@ def _spread(store: Store, theta: Array, start: Array, scale: float) -> Array:
             block.total(rho * rho - 0.25),
         )
 
-    curvature, meat, lean, shared, scale_slope, scale_meat = store.fold(summarise, add_each)
-    pull = lean / scale_slope
-    meat += scale_meat * np.outer(pull, pull) - np.outer(pull, shared) - np.outer(shared, pull)
-    spread: Array = inverse @ np.linalg.solve(curvature, square_root(meat))
-    return spread
+    bread, meat, scale_gradient, shared, scale_slope, scale_meat = cache.fold(summarise, add_each)
+    scale_effect = scale_gradient / scale_slope
+    meat += (
+        scale_meat * np.outer(scale_effect, scale_effect)
+        - np.outer(scale_effect, shared)
+        - np.outer(shared, scale_effect)
+    )
+    cov_factor: Array = inverse @ np.linalg.solve(bread, square_root(meat))
+    return cov_factor

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.inference import statistics
 from fitline.analysis.working import normal_equations
 from fitline.errors import listing
@@ -139,9 +139,9 @@ def _departure(sheet: Sheet, estimate: Estimate, rows: FittedRows | None) -> Non
 def _trimming(sheet: Sheet, estimate: Estimate, rows: FittedRows) -> None:
     count = estimate.details.trimmed or 0
     sheet.text("trimming", count=count, kept=estimate.n - 2 * count)
-    if estimate.n > _MOST_RESIDUALS or estimate.reading.frequencies:
+    if estimate.n > _MOST_RESIDUALS or estimate.spec.frequencies:
         return
-    block = Evidence(rows).sample
+    block = Diagnostics(rows).sample
     residuals = block.residuals(rows.baseline.solution.theta)
     lines = [
         [

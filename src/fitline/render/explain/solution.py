@@ -11,11 +11,11 @@ from fitline.analysis.inverse.control import control
 from fitline.analysis.inverse.curve import curve_of, solved_for
 from fitline.analysis.prediction import Predictor, Reach
 from fitline.analysis.working import LineWorking, is_plain_line
-from fitline.design.expressions import evaluate
-from fitline.design.syntax import Node
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
+from fitline.formula.expressions import evaluate
+from fitline.formula.syntax import Node
 from fitline.messages import say
 from fitline.numerics import Array
 from fitline.render import summary
@@ -26,7 +26,7 @@ from fitline.render.explain.sheet import Sheet
 from fitline.render.html import as_html, as_page
 from fitline.render.markdown import as_markdown
 from fitline.render.numbers import answer_table, number, percent
-from fitline.render.plots.scene import question_of
+from fitline.render.plots.context import question_of
 from fitline.render.text import as_text
 from fitline.sources.inputs import open_new
 
@@ -93,7 +93,7 @@ def _term(estimate: Estimate, columns: Mapping[str, Array]) -> Array:
     """What a line's slope multiplies."""
     factors = [f for f in estimate.design.model.terms[1] if isinstance(f, Node)]
     return np.asarray(
-        np.prod([evaluate(f, columns, estimate.reading.constants) for f in factors], axis=0)
+        np.prod([evaluate(f, columns, estimate.spec.constants) for f in factors], axis=0)
     )
 
 

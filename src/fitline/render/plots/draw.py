@@ -8,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fitline.analysis.views import Pairs
+from fitline.analysis.plot_data import Pairs
 from fitline.errors import ModelError, listing
 from fitline.render.plots import lines, residuals
 from fitline.render.plots.canvas import panels
-from fitline.render.plots.scene import Scene
+from fitline.render.plots.context import PlotContext
 
 Drawing = Callable[[Axes], None]
 
-KINDS: dict[str, Callable[[Axes, Scene], None]] = {
+KINDS: dict[str, Callable[[Axes, PlotContext], None]] = {
     "fit": lines.line,
     "residuals": residuals.residuals,
     "order": residuals.order,
@@ -30,25 +30,25 @@ KINDS: dict[str, Callable[[Axes, Scene], None]] = {
 }
 
 
-def shown_as(scene: Scene, kind: str) -> str:
+def shown_as(context: PlotContext, kind: str) -> str:
     """Several predictors need a panel each; with no rows, their coefficients stand in."""
     if kind not in (*KINDS, "added"):
         raise ModelError(f"{kind!r} is not a kind of plot. Choose from {listing(KINDS)}.")
-    if kind != "fit" or scene.is_simple or scene.question.at:
+    if kind != "fit" or context.is_simple or context.question.at:
         return kind
-    correlated = scene.estimate.error_model in ("ar1", "matrix")
+    correlated = context.estimate.error_model in ("ar1", "matrix")
     return (
         "coefficients"
-        if correlated or not (scene.evidence and scene.estimate.df_regression)
+        if correlated or not (context.diagnostics and context.estimate.df_regression)
         else "added"
     )
 
 
-def drawings(scene: Scene, kind: str) -> list[Drawing]:
-    if (kind := shown_as(scene, kind)) != "added":
-        return [lambda ax: KINDS[kind](ax, scene)]
-    terms = lines.shown_terms(scene, lines.MOST_PANELS)
-    return [partial(lines.added_variable, scene=scene, term=term) for term in terms]
+def drawings(context: PlotContext, kind: str) -> list[Drawing]:
+    if (kind := shown_as(context, kind)) != "added":
+        return [lambda ax: KINDS[kind](ax, context)]
+    terms = lines.shown_terms(context, lines.MOST_PANELS)
+    return [partial(lines.added_variable, context=context, term=term) for term in terms]
 
 
 def figure_of(parts: Sequence[Drawing], ax: Any = None, small: bool = False) -> Figure:

@@ -6,25 +6,25 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from fitline.analysis import views
+from fitline.analysis import plot_data
 from fitline.render.plots.canvas import BLUE, SERIES, finish, plain
-from fitline.render.plots.scene import Scene
+from fitline.render.plots.context import PlotContext
 
 MOST_LINES, MOST_INTERVALS = len(SERIES), 30
 _MARKERS = "osD^v<>P"
 
 
-def lines(ax: Axes, scenes: Sequence[tuple[str, Scene]]) -> None:
+def lines(ax: Axes, contexts: Sequence[tuple[str, PlotContext]]) -> None:
     legend = {}
-    for (name, scene), color, marker in zip(scenes, SERIES, _MARKERS, strict=False):
-        curve, sample = scene.curve(), scene.seen.sample
+    for (name, context), color, marker in zip(contexts, SERIES, _MARKERS, strict=False):
+        curve, sample = context.curve(), context.seen.sample
         sample = sample.sampled(300 / len(sample.y))
         assert sample.variables is not None
         x = np.linspace(*curve.range, 100)
-        ax.plot(x, views.bands(curve, x, scene.level)[0], color=color, linewidth=1.8)
+        ax.plot(x, plot_data.bands(curve, x, context.level)[0], color=color, linewidth=1.8)
         legend[name] = ax.scatter(
             sample.variables[0],
-            views.observed(scene.estimate, sample),
+            plot_data.observed(context.estimate, sample),
             16,
             color,
             marker=marker,
@@ -32,7 +32,7 @@ def lines(ax: Axes, scenes: Sequence[tuple[str, Scene]]) -> None:
             linewidths=0,
             rasterized=True,
         )
-    finish(ax, curve.name, scene.estimate.response.name, legend)
+    finish(ax, curve.name, context.estimate.response.name, legend)
 
 
 def intervals(ax: Axes, table: pl.DataFrame, width: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fitline.analysis import views
+from fitline.analysis import plot_data
 from fitline.analysis.inference import coefficients as coefficient_table
 from fitline.analysis.inference import std_error
 from fitline.errors import ModelError
@@ -24,133 +24,139 @@ from fitline.render.plots.canvas import (
     flag,
     plain,
 )
-from fitline.render.plots.scene import Scene
+from fitline.render.plots.context import PlotContext
 
 MOST_PANELS = 6
 
 
-def _band(ax: Axes, scene: Scene, also: Array | None = None) -> dict[str, Any]:
+def _band(ax: Axes, context: PlotContext, also: Array | None = None) -> dict[str, Any]:
     """The line with both bands, over its range and any of `also` that is near it."""
-    curve = scene.curve()
+    curve = context.curve()
     low, high = curve.range
     near = [
         v for v in (() if also is None else also) if low - (high - low) < v < high + (high - low)
     ]
     x = np.linspace(min([low, *near]), max([high, *near]), 200)
-    fitted, *edges = views.bands(curve, x, scene.level)
+    fitted, *edges = plot_data.bands(curve, x, context.level)
     legend: dict[str, Any] = {
-        scene.say("fit"): ax.plot(x, fitted, color=BLUE, linewidth=2, zorder=4)[0]
+        context.say("fit"): ax.plot(x, fitted, color=BLUE, linewidth=2, zorder=4)[0]
     }
     for key, (lower, upper), alpha in ("mean", edges[:2], 0.3), ("single", edges[2:], 0.12):
         if np.isfinite(lower + upper).any():
-            legend[scene.say(key, level=percent(scene.level))] = ax.fill_between(
+            legend[context.say(key, level=percent(context.level))] = ax.fill_between(
                 x, lower, upper, color=BLUE, alpha=alpha, linewidth=0, zorder=2
             )
-    if scene.evidence and scene.is_simple:
-        sample, flagged = scene.evidence.sample, scene.flagged
+    if context.diagnostics and context.is_simple:
+        sample, flagged = context.diagnostics.sample, context.flagged
         assert sample.variables is not None and flagged.variables is not None
-        cloud(ax, sample.variables[0], views.observed(scene.estimate, sample))
+        cloud(ax, sample.variables[0], plot_data.observed(context.estimate, sample))
         flag(
             ax,
             flagged.variables[0],
-            views.observed(scene.estimate, flagged),
+            plot_data.observed(context.estimate, flagged),
             np.asarray(flagged.rows),
         )
     return legend
 
 
-def _finish_band(ax: Axes, scene: Scene, legend: dict[str, Any]) -> None:
-    name = scene.curve().name
-    if scene.estimate.kinds.get(name) == "date":
+def _finish_band(ax: Axes, context: PlotContext, legend: dict[str, Any]) -> None:
+    name = context.curve().name
+    if context.estimate.kinds.get(name) == "date":
         ax.xaxis_date()  # Matplotlib also counts days since 1970
         ax.tick_params("x", labelrotation=25)
-    finish(ax, name, scene.estimate.response.name, legend)
+    finish(ax, name, context.estimate.response.name, legend)
 
 
-def line(ax: Axes, scene: Scene) -> None:
-    _finish_band(ax, scene, _band(ax, scene))
+def line(ax: Axes, context: PlotContext) -> None:
+    _finish_band(ax, context, _band(ax, context))
 
 
-def robust(ax: Axes, scene: Scene) -> None:
+def robust(ax: Axes, context: PlotContext) -> None:
     """The robust line, with least squares beside it."""
-    if not scene.estimate.robust:
+    if not context.estimate.robust:
         raise ModelError('This plot is for a robust fit. Use method "huber", "modified" or "mm".')
-    if not scene.is_simple:
-        coefficients(ax, scene)
+    if not context.is_simple:
+        coefficients(ax, context)
         return
-    legend, ols = _band(ax, scene), scene.curve(scene.seen.ols)
+    legend, ols = _band(ax, context), context.curve(context.seen.ols)
     x = np.linspace(*ols.range, 200)
-    legend[scene.say("ols")] = ax.plot(
-        x, views.bands(ols, x, scene.level)[0], "--", color=ORANGE, linewidth=2, zorder=4
+    legend[context.say("ols")] = ax.plot(
+        x, plot_data.bands(ols, x, context.level)[0], "--", color=ORANGE, linewidth=2, zorder=4
     )[0]
-    _finish_band(ax, scene, legend)
+    _finish_band(ax, context, legend)
 
 
-def control(ax: Axes, scene: Scene) -> None:
-    asked = scene.question
+def control(ax: Axes, context: PlotContext) -> None:
+    asked = context.question
     assert asked.answer is not None
     windows = asked.answer.select("lower", "upper").to_numpy()
     one_sided = asked.low is None or asked.high is None  # its bound is this two-sided band's edge
     legend = _band(
         ax,
-        replace(scene, level=max(2 * scene.level - 1, 0.01)) if one_sided else scene,
+        replace(context, level=max(2 * context.level - 1, 0.01)) if one_sided else context,
         windows.ravel(),
     )
     limits = ax.get_xlim()
     for limit in (value for value in (asked.low, asked.high) if value is not None):
-        legend[scene.say("limits")] = ax.axhline(limit, color=RED, linestyle="--", linewidth=1.2)
+        legend[context.say("limits")] = ax.axhline(limit, color=RED, linestyle="--", linewidth=1.2)
     for lower, upper in windows.clip(*limits):
-        legend[scene.say("window")] = ax.axvspan(lower, upper, color=GREEN, alpha=0.18, linewidth=0)
+        legend[context.say("window")] = ax.axvspan(
+            lower, upper, color=GREEN, alpha=0.18, linewidth=0
+        )
     ax.set_xlim(limits)
-    _finish_band(ax, scene, legend)
+    _finish_band(ax, context, legend)
 
 
-def calibration(ax: Axes, scene: Scene) -> None:
-    assert scene.question.answer is not None
-    found = scene.question.answer.select("y", "x", "lower", "upper").drop_nulls("x")[:30].to_numpy()
-    legend = _band(ax, scene, found[:, 1])
+def calibration(ax: Axes, context: PlotContext) -> None:
+    assert context.question.answer is not None
+    found = (
+        context.question.answer.select("y", "x", "lower", "upper").drop_nulls("x")[:30].to_numpy()
+    )
+    legend = _band(ax, context, found[:, 1])
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     for y, x, lower, upper in found:
         ax.plot([left, x, x], [y, y, bottom], ":", color=RED, linewidth=1)
-        legend[scene.say("read_back")] = ax.plot(
+        legend[context.say("read_back")] = ax.plot(
             np.clip([lower, upper], left, right), [y, y], "|-", color=RED, linewidth=2, zorder=6
         )[0]
     ax.set(xlim=(left, right), ylim=(bottom, top))
-    _finish_band(ax, scene, legend)
+    _finish_band(ax, context, legend)
 
 
-def shown_terms(scene: Scene, most: int) -> list[int]:
+def shown_terms(context: PlotContext, most: int) -> list[int]:
     """The terms with the strongest evidence, in the model's order."""
-    estimate = scene.estimate
+    estimate = context.estimate
     with np.errstate(all="ignore"):
         strength = np.nan_to_num(np.abs(estimate.coef) / std_error(estimate))
     first = int(() in estimate.design.model.terms and len(strength) > 1)
-    usable = (scene.evidence.ols if scene.evidence else estimate).solution.kept
+    usable = (context.diagnostics.ols if context.diagnostics else estimate).solution.kept
     return sorted(
         [int(j) for j in np.argsort(-strength, kind="stable") if j >= first and usable[j]][:most]
     )
 
 
-def added_variable(ax: Axes, scene: Scene, term: int) -> None:
-    ols = scene.seen.ols
-    x, y = views.added_variable(ols, scene.seen.sample, term)
+def added_variable(ax: Axes, context: PlotContext, term: int) -> None:
+    ols = context.seen.ols
+    x, y = plot_data.added_variable(ols, context.seen.sample, term)
     cloud(ax, x, y)
-    flag(ax, *views.added_variable(ols, scene.flagged, term), np.asarray(scene.flagged.rows))
+    flag(
+        ax, *plot_data.added_variable(ols, context.flagged, term), np.asarray(context.flagged.rows)
+    )
     ends, legend = np.array([x.min(), x.max()]), {}
-    own = ax.plot(ends, scene.estimate.coef[term] * ends, color=BLUE, linewidth=2, zorder=4)[0]
-    if scene.estimate.ols is not None:
+    own = ax.plot(ends, context.estimate.coef[term] * ends, color=BLUE, linewidth=2, zorder=4)[0]
+    if context.estimate.ols is not None:
         other = ax.plot(ends, ols.coef[term] * ends, "--", color=ORANGE, linewidth=2, zorder=4)[0]
-        legend = {scene.say("fit"): own, scene.say("ols"): other}
+        legend = {context.say("fit"): own, context.say("ols"): other}
     across, up = (
-        scene.say("adjusted", name=name if len(name) < 30 else name[:29] + "…")
+        context.say("adjusted", name=name if len(name) < 30 else name[:29] + "…")
         for name in (ols.design.names[term], ols.design.model.response.text())
     )
     finish(ax, across, up, legend)
 
 
-def coefficients(ax: Axes, scene: Scene) -> None:
-    estimate, terms = scene.estimate, shown_terms(scene, 25)
-    _, values, lower, upper = coefficient_table(estimate, scene.level).select(
+def coefficients(ax: Axes, context: PlotContext) -> None:
+    estimate, terms = context.estimate, shown_terms(context, 25)
+    _, values, lower, upper = coefficient_table(estimate, context.level).select(
         "term", "estimate", "lower", "upper"
     )[terms]
     places, legend = -np.arange(len(terms)), {}
@@ -161,34 +167,34 @@ def coefficients(ax: Axes, scene: Scene) -> None:
         other = ax.plot(
             estimate.ols.coef[terms], places, "x", color=ORANGE, markersize=8, markeredgewidth=2
         )[0]
-        legend = {scene.say("fit"): own, scene.say("ols"): other}
+        legend = {context.say("fit"): own, context.say("ols"): other}
     ax.set_yticks(places, [plain(estimate.design.names[j], 26) for j in terms])
     ax.set_ylim(-len(terms) + 0.4, 0.6)
-    finish(ax, scene.say("estimate"), "", legend)
+    finish(ax, context.say("estimate"), "", legend)
 
 
-def ridge_trace(ax: Axes, scene: Scene) -> None:
-    estimate, legend = scene.estimate, {}
+def ridge_trace(ax: Axes, context: PlotContext) -> None:
+    estimate, legend = context.estimate, {}
     trace, names = estimate.details.trace, estimate.design.names
     if trace is None:
         raise ModelError('Only a ridge fit has a trace. Use method "ridge".')
     paths = trace["estimate"].to_numpy().reshape(-1, len(names))
     penalties = trace["penalty"].to_numpy()[:: len(names)]
-    for color, term in zip(SERIES, shown_terms(scene, len(SERIES)), strict=False):
+    for color, term in zip(SERIES, shown_terms(context, len(SERIES)), strict=False):
         legend[names[term]] = ax.plot(penalties, paths[:, term], color=color, linewidth=1.8)[0]
     if estimate.details.penalty:
-        legend[scene.say("chosen")] = ax.axvline(
+        legend[context.say("chosen")] = ax.axvline(
             estimate.details.penalty, color=INK, linestyle="--", linewidth=1
         )
     ax.set_xscale("log")
-    finish(ax, scene.say("penalty"), scene.say("estimate"), legend)
+    finish(ax, context.say("penalty"), context.say("estimate"), legend)
 
 
-def raw_pairs(ax: Axes, pairs: views.Pairs, response: str, is_date: bool) -> None:
+def raw_pairs(ax: Axes, pairs: plot_data.Pairs, response: str, is_date: bool) -> None:
     """The data before any model, with a smoother or each level's median."""
     if pairs.levels is None:
         cloud(ax, pairs.x, pairs.y)
-        ax.plot(*views.smooth(pairs.x, pairs.y), color=RED, linewidth=2, zorder=4)
+        ax.plot(*plot_data.smooth(pairs.x, pairs.y), color=RED, linewidth=2, zorder=4)
         if is_date:
             ax.xaxis_date()
     else:

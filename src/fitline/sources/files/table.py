@@ -23,7 +23,7 @@ from fitline.sources.files.margins import MAYBE_TOTAL, Sifted, check_widths, sif
 from fitline.sources.files.options import File
 from fitline.sources.files.stream import MOST_CHUNK_BYTES
 from fitline.sources.files.totals import drop_summaries
-from fitline.sources.source import Held, Kind, Source
+from fitline.sources.source import InMemory, Kind, Source
 from fitline.sources.threads import prefetched
 
 
@@ -81,7 +81,9 @@ class SavedTable(Source):
             yield from block.starting_at(start).split(request.rows)
             start += len(block)
         if block is None:  # a share with no pieces
-            yield from Held(SavedTable(self._grid, self.name, self._options), None).blocks(request)
+            yield from InMemory(SavedTable(self._grid, self.name, self._options), None).blocks(
+                request
+            )
 
     def share(self, index: int, count: int) -> Source:
         """Each share cuts the text from its start, which is cheap, and parses only its part."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from fitline.design.expressions import as_powers, bind, whole_number
-from fitline.design.syntax import Node, column, power
 from fitline.errors import ModelError, quote
+from fitline.formula.expressions import as_powers, bind, whole_number
+from fitline.formula.syntax import Node, column, power
 
 T = TypeVar("T")
 

@@ -23,7 +23,7 @@ _MASKED_RISK = 1e-4  # smaller, since the rows to test are picked for looking wr
 _SCREENED_ROWS, _MOST_SCREENED_TERMS = 5_000, 50
 
 
-class Line(NamedTuple):
+class SubsetFit(NamedTuple):
     """A least-squares fit to some of the rows, in the basis of the fit to all."""
 
     theta: Array
@@ -32,7 +32,7 @@ class Line(NamedTuple):
     df: float
 
     @classmethod
-    def of(cls, gram: Array, n: float, start: Array) -> "Line":
+    def of(cls, gram: Array, n: float, start: Array) -> "SubsetFit":
         """`gram` is of Z and the residuals from `start`."""
         inverse = np.linalg.pinv(gram[:-1, :-1], rcond=1e-14, hermitian=True)
         step, df = inverse @ gram[:-1, -1], n - len(start)
@@ -40,7 +40,7 @@ class Line(NamedTuple):
         return cls(start + step, inverse, math.sqrt(rss / df) if df > 0 else math.nan, df)
 
 
-class Standouts(NamedTuple):
+class UnusualRows(NamedTuple):
     outliers: int
     largest_t: float
     largest_cook: float
@@ -50,7 +50,7 @@ class Standouts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Diagnostics:
     rows: FittedRows
 
     @property
@@ -59,12 +59,12 @@ class Evidence:
 
     @cached_property
     def sample(self) -> Whitened:
-        share = SAMPLE_ROWS / self.rows.survey.rows
+        share = SAMPLE_ROWS / self.rows.summary.rows
         parts = self.rows.fold_whitened(lambda block: [block.sampled(share)], list.__add__, True)
         return Whitened.joined(parts)
 
     @cached_property
-    def robust(self) -> Line | None:
+    def robust(self) -> SubsetFit | None:
         """Least squares on the rows that an MM fit trusts. Outliers cannot hide from it."""
         ols = self.ols
         if ols.rank > _MOST_SCREENED_TERMS or ols.df_residual < ols.rank + 4 or ols.solution.exact:
@@ -75,7 +75,7 @@ class Evidence:
         except DataError:
             return None
         clean = sample.take(np.abs(sample.residuals(theta)) < 3.5 * scale)
-        line = Line.of(
+        line = SubsetFit.of(
             clean.gram(np.vstack([clean.z, clean.residuals(theta)])), clean.total(), theta
         )
         determined = np.linalg.matrix_rank(clean.z @ clean.z.T) == ols.rank
@@ -106,7 +106,7 @@ class Evidence:
         return np.asarray((found.cooks_distance > 1) & (off | alone))
 
     @cached_property
-    def standouts(self) -> Standouts:
+    def unusual_rows(self) -> UnusualRows:
         ols, _ = self.ols, self.robust
         extremes = np.array([ols.low, ols.high])[..., None]
 
@@ -136,13 +136,13 @@ class Evidence:
             flagged = worst(Whitened.joined([a[4], b[4]])), Whitened.joined([a[5], b[5]])
             return count, max(a[1], b[1]), max(a[2], b[2]), at_extremes, *flagged
 
-        return Standouts(*self.rows.fold_whitened(summarise, merge, True))
+        return UnusualRows(*self.rows.fold_whitened(summarise, merge, True))
 
     def without_outliers(self, block: Whitened) -> Whitened:
         return block.take(self.outlyingness(block) <= 1)
 
     @cached_property
-    def cleaned(self) -> Line:
+    def cleaned(self) -> SubsetFit:
         start = self.robust.theta if self.robust else self.ols.solution.theta
 
         def summarise(block: Whitened) -> tuple[Array, float]:
@@ -150,4 +150,4 @@ class Evidence:
             return block.gram(np.vstack([block.z, block.residuals(start)])), block.total()
 
         gram, n = self.rows.fold_whitened(summarise, add_each)
-        return Line.of(gram, n, start)
+        return SubsetFit.of(gram, n, start)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.run import why_no_residuals
 from fitline.analysis.inverse.curve import Curve, curve_of, solved_for
 from fitline.errors import FitlineError, FitlineWarning, ModelError, listing
@@ -65,15 +65,15 @@ def first_rows(blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Scene:
+class PlotContext:
     estimate: Estimate
-    evidence: Evidence | None
+    diagnostics: Diagnostics | None
     level: float = 0.95
     lang: str = "en"
     question: Question = field(default_factory=Question)
     further: tuple[Question, ...] = ()
 
-    def also(self, **answerers: Any) -> "Scene":
+    def also(self, **answerers: Any) -> "PlotContext":
         """With the answers to those of some further questions that this model can answer."""
         further = []
         for name in answerers:
@@ -85,17 +85,17 @@ class Scene:
         return say(f"plot.{key}", self.lang, **values)
 
     @property
-    def seen(self) -> Evidence:
-        if self.evidence is None:
+    def seen(self) -> Diagnostics:
+        if self.diagnostics is None:
             raise ModelError("This plot needs the rows that were fitted, and this model has none.")
-        return self.evidence
+        return self.diagnostics
 
     @cached_property
     def flagged(self) -> Whitened:
         """The outliers and the influential rows, whether or not the sample has them."""
         if why_no_residuals(self.estimate, self.seen):
             return self.seen.sample.sampled(0)
-        found = self.seen.standouts
+        found = self.seen.unusual_rows
         others = ~np.isin(found.influential.positions, found.worst.positions)
         return Whitened.joined([found.worst, found.influential.take(others)])
 

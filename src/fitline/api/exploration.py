@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from fitline.analysis import compare as comparison
-from fitline.analysis import views
+from fitline.analysis import plot_data
+from fitline.api.fit import Fit
 from fitline.api.fitting import column_names
 from fitline.design.specify import from_names
 from fitline.errors import ModelError
-from fitline.result import Fit
 from fitline.sources.opening import open_source
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def scatter(data: Any, y: str | None = None, x: Any = None, ax: Any = None) -> "
     source = open_source(data)
     model = from_names(y, column_names(x), 1, True, source)
     names, response = model.inputs[: 12 if x is None else None], model.response.value
-    found = [views.pairs(source, response, name) for name in names]
+    found = [plot_data.pairs(source, response, name) for name in names]
     return draw(found, response, [source.kind(name) == "date" for name in names], ax)
 
 

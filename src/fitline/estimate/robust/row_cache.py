@@ -25,7 +25,7 @@ SAMPLE_ROWS = 30_000
 _MOST_IN_BAND = 1_000_000
 
 
-class Store(ExitStack):
+class RowCache(ExitStack):
     """What does not fit in memory goes to a temporary file, which has no name to leave behind."""
 
     def __init__(self, estimate: Estimate, rows: FittedRows, seed: int = 0) -> None:
@@ -33,7 +33,7 @@ class Store(ExitStack):
         self.n, self.rank = estimate.n, estimate.rank
         self._held, self._lock = 0, Lock()
         self._file: IO[bytes] | None = None
-        share = SAMPLE_ROWS / rows.survey.rows
+        share = SAMPLE_ROWS / rows.summary.rows
         # On a cluster the rows stay with the workers, and each pass whitens them again.
         self._remote = rows if rows.dataset.source.distributed else None
         keep = None if self._remote else self._keep

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.design.expressions import LEARNED, Constants, evaluate
-from fitline.design.syntax import Node
+from fitline.formula.expressions import LEARNED, Constants, evaluate
+from fitline.formula.syntax import Node
 from fitline.numerics import Array
 
 _INVERSES: dict[str, Callable[[Any], Any]] = {

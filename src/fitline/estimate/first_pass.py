@@ -7,18 +7,18 @@ import numpy as np
 
 from fitline.design.dataset import Dataset
 from fitline.design.design import Design
-from fitline.design.model import Model
 from fitline.design.planning import check_level_count, check_reference, plan, suits
 from fitline.design.values import Values
 from fitline.errors import DataError, listing, quote
 from fitline.estimate.whitening import Moments, Whitening
+from fitline.formula.model import Model
 from fitline.messages import Note
 from fitline.numerics import Array
 from fitline.sources.block import merge_notes
 
 
 @dataclass(frozen=True)
-class Survey:
+class DataSummary:
     moments: Moments | None  # None where the design did not suit the rows
     rows: int
     n: float  # observations, counting frequencies
@@ -36,7 +36,7 @@ class Survey:
         assert self.moments is not None
         return self.moments.gram
 
-    def agrees_with(self, other: "Survey") -> bool:
+    def agrees_with(self, other: "DataSummary") -> bool:
         """Whether two passes saw the same data, allowing for another order of addition."""
         if other.moments is None or (self.n, self.omitted) != (other.n, other.omitted):
             return False
@@ -44,9 +44,9 @@ class Survey:
         return bool((np.abs(self.gram - other.gram) <= 1e-13 * np.outer(norms, norms)).all())
 
 
-def settle(
+def plan_and_summarise(
     model: Model, dataset: Dataset, whitening: Whitening, median: bool = False
-) -> tuple[Design, Survey]:
+) -> tuple[Design, DataSummary]:
     """Plan a design on the sample and measure it; plan again if the other rows differ."""
     found = describe(model, dataset.sample)
     _check(model, dataset, found, final=dataset.whole)
@@ -56,25 +56,27 @@ def settle(
     if design is not None and dataset.whole:
         values = dataset.sample.copy()
         return design, replace(found, moments=whitening(design.matrix(values), values))
-    found = survey(model, dataset, design, whitening)
+    found = first_pass(model, dataset, design, whitening)
     _check(model, dataset, found, final=True)
     if design is None or not suits(design, found.levels, found.low, found.high):
         design = plan(model, dataset, found.levels, found.low, found.high, median)
-        found = survey(model, dataset, design, whitening)
+        found = first_pass(model, dataset, design, whitening)
     return design, found
 
 
-def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whitening) -> Survey:
+def first_pass(
+    model: Model, dataset: Dataset, design: Design | None, whitening: Whitening
+) -> DataSummary:
     known = [frozenset(levels) for levels in design.levels] if design else []
 
-    def summarise(values: Values) -> Survey:
+    def summarise(values: Values) -> DataSummary:
         found = describe(model, values)
         if design is None or not all(map(frozenset.issubset, found.levels, known)):
             return found
         with np.errstate(over="ignore", invalid="ignore"):  # the ranges will show it
             return replace(found, moments=whitening(design.matrix(values), values))
 
-    def merge(a: Survey, b: Survey) -> Survey:
+    def merge(a: DataSummary, b: DataSummary) -> DataSummary:
         both = merged(a, b)
         for category, seen in zip(model.categories, both.levels, strict=True):
             check_level_count(category, seen, math.inf)
@@ -83,10 +85,10 @@ def survey(model: Model, dataset: Dataset, design: Design | None, whitening: Whi
     return dataset.fold(summarise, merge, len(model.variables) + 1 + 4 * len(model.categories))
 
 
-def merged(a: Survey, b: Survey) -> Survey:
+def merged(a: DataSummary, b: DataSummary) -> DataSummary:
     with np.errstate(over="ignore", invalid="ignore"):
         moments = None if a.moments is None or b.moments is None else a.moments + b.moments
-    return Survey(
+    return DataSummary(
         moments,
         a.rows + b.rows,
         a.n + b.n,
@@ -101,14 +103,14 @@ def merged(a: Survey, b: Survey) -> Survey:
     )
 
 
-def describe(model: Model, values: Values) -> Survey:
+def describe(model: Model, values: Values) -> DataSummary:
     omitted = 0
     if len(values) < len(values.block):
         left_out = np.ones(len(values.block), dtype=bool)
         left_out[values.index] = False
         positions = (left_out.nonzero()[0] + values.block.positions.start + 1).astype(np.uint64)
         omitted = int((positions**3 + positions).sum()) % 2**52
-    return Survey(
+    return DataSummary(
         None,
         len(values),
         values.total(),
@@ -123,7 +125,7 @@ def describe(model: Model, values: Values) -> Survey:
     )
 
 
-def _check(model: Model, dataset: Dataset, found: Survey, final: bool) -> None:
+def _check(model: Model, dataset: Dataset, found: DataSummary, final: bool) -> None:
     if final and not found.rows:
         reason = "it has no rows"
         if found.missing:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.design.syntax import Node, column
 from fitline.errors import ModelError, listing, quote
+from fitline.formula.syntax import Node, column
 from fitline.numerics import Array
 
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {

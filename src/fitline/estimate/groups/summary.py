@@ -5,27 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.model import Model
 from fitline.design.planning import sort_labels
 from fitline.errors import DataError
+from fitline.estimate.first_pass import DataSummary, describe, merged
 from fitline.estimate.groups.runs import Key, Runs, keys_in
-from fitline.estimate.survey import Survey, describe, merged
+from fitline.formula.model import Model
 from fitline.numerics import Array
 
 MOST_GROUPS = 2_000_000
 
 
-class Census(NamedTuple):
+class GroupSummary(NamedTuple):
     """The last axis runs over the groups."""
 
     keys: list[Key]
     sums: Array  # rows, observations, mass, Σ log weight, then each variable times the mass
     low: Array
     high: Array
-    whole: Survey
+    whole: DataSummary
 
     @classmethod
-    def of(cls, model: Model, by: Sequence[str], runs: Runs) -> "Census":
+    def of(cls, model: Model, by: Sequence[str], runs: Runs) -> "GroupSummary":
         values = runs.values
         variables, counts, mass = values.numbers[1:], values.frequencies, values.mass
         log_weights = 0 * runs.counts
@@ -49,16 +49,16 @@ class Census(NamedTuple):
         codes, keys = keys_in([values.block.labels[name] for name in by])
         return seen._including([keys[code] for code in np.unique(codes[codes >= 0])])
 
-    def merge(self, other: "Census") -> "Census":
+    def merge(self, other: "GroupSummary") -> "GroupSummary":
         keys, sums, low, high, whole = self._including(other.keys)
         index = {key: i for i, key in enumerate(keys)}
         there = [index[key] for key in other.keys]
         sums[:, there] += other.sums
         low[:, there] = np.minimum(low[:, there], other.low)
         high[:, there] = np.maximum(high[:, there], other.high)
-        return Census(keys, sums, low, high, merged(whole, other.whole))
+        return GroupSummary(keys, sums, low, high, merged(whole, other.whole))
 
-    def ordered(self, declared: Sequence[Sequence[str]]) -> "Census":
+    def ordered(self, declared: Sequence[Sequence[str]]) -> "GroupSummary":
         """By each key in turn, in the order that its column declares or else by label."""
         ranks = []
         for labels, known in zip(zip(*self.keys, strict=True), declared, strict=True):
@@ -66,11 +66,11 @@ class Census(NamedTuple):
             ranks.append([rank[label] for label in labels])
         order = np.lexsort(ranks[::-1])
         keys = [self.keys[i] for i in order]
-        return Census(
+        return GroupSummary(
             keys, self.sums[:, order], self.low[:, order], self.high[:, order], self.whole
         )
 
-    def _including(self, others: list[Key]) -> "Census":
+    def _including(self, others: list[Key]) -> "GroupSummary":
         """A copy, with any new keys as groups of no rows."""
         keys = list(dict.fromkeys(self.keys + others))
         if len(keys) > MOST_GROUPS:
@@ -78,7 +78,7 @@ class Census(NamedTuple):
                 f"There are more than {MOST_GROUPS:,} groups. Group by a column that is no ID."
             )
         grown = (0, 0), (0, len(keys) - len(self.keys))
-        return Census(
+        return GroupSummary(
             keys,
             np.pad(self.sums, grown),
             np.pad(self.low, grown, constant_values=np.inf),

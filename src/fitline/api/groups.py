@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from fitline.analysis.group_prediction import predict_by_group
 from fitline.analysis.group_tables import GroupTables
 from fitline.analysis.prediction import Reach
-from fitline.analysis.routing import routed
+from fitline.api.fit import Fit
 from fitline.errors import DataError, listing, quote
 from fitline.estimate.groups.data import GroupedData
 from fitline.render.document import Part
@@ -15,7 +16,6 @@ from fitline.render.files import PathLike, writing
 from fitline.render.group_summary import group_parts, verdict
 from fitline.render.html import as_html
 from fitline.render.text import as_text
-from fitline.result import Fit
 from fitline.sources.columns import label_of
 from fitline.sources.inputs import like_input, open_new
 
@@ -72,7 +72,9 @@ class Groups(Mapping[Any, Fit]):
     ) -> Iterator[pl.DataFrame]:
         """`predict` a block at a time. `carry` keeps the input's columns."""
         source = open_new(new, self.inputs)
-        return routed(self._data, source, self._reaches, weights, level, approximate, carry)
+        return predict_by_group(
+            self._data, source, self._reaches, weights, level, approximate, carry
+        )
 
     def summary(self, level: float = 0.95, lang: str = "en") -> str:
         return as_text(self._overview(level, lang))

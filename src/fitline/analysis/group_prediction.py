@@ -18,7 +18,7 @@ _SCHEMA = dict.fromkeys(
 )
 
 
-def routed(
+def predict_by_group(
     data: GroupedData,
     source: Source,
     reaches: Callable[[Iterable[int]], dict[int, Reach]],

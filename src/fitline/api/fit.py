@@ -11,7 +11,7 @@ import polars as pl
 from fitline.analysis import inference, influence
 from fitline.analysis.account import account_of
 from fitline.analysis.anova import anova
-from fitline.analysis.checks.evidence import Evidence
+from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.run import check_table, run_checks
 from fitline.analysis.inference import Statistics
 from fitline.analysis.inverse.control import control
@@ -30,7 +30,7 @@ from fitline.render.checks import check_entries, check_verdict
 from fitline.render.document import Paragraph
 from fitline.render.files import PathLike, writing
 from fitline.render.html import as_html
-from fitline.render.plots.scene import Scene, first_rows, question_of
+from fitline.render.plots.context import PlotContext, first_rows, question_of
 from fitline.render.summary import summary
 from fitline.render.text import as_text
 from fitline.sources.inputs import lazily, like_input, open_new
@@ -241,11 +241,11 @@ class Fit:
 
     def check(self, lang: str = "en") -> pl.DataFrame:
         """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""
-        return check_table(run_checks(self._estimate, self._evidence), lang)
+        return check_table(run_checks(self._estimate, self._diagnostics), lang)
 
     def check_summary(self, lang: str = "en") -> str:
         """The checks as text."""
-        findings = run_checks(self._estimate, self._evidence)
+        findings = run_checks(self._estimate, self._diagnostics)
         return as_text([check_entries(findings, lang), Paragraph(check_verdict(findings, lang))])
 
     def plot(
@@ -270,8 +270,8 @@ class Fit:
         from fitline.render.plots.draw import drawings, figure_of
 
         ask = {"control": "control", "calibration": "calibrate"}.get(kind)
-        scene = self._scene(level, lang, {ask: question} if ask else {}, question)
-        return figure_of(drawings(scene, kind), ax)
+        context = self._context(level, lang, {ask: question} if ask else {}, question)
+        return figure_of(drawings(context, kind), ax)
 
     def report(
         self,
@@ -289,12 +289,12 @@ class Fit:
         """
         from fitline.render.report import report
 
-        scene = self._scene(level, lang, asked, {})
+        context = self._context(level, lang, asked, {})
         if "calibrate" in asked:
-            scene = scene.also(standards=self.standards, detection_limits=self.detection_limits)
+            context = context.also(standards=self.standards, detection_limits=self.detection_limits)
         account = account_of(self._fitted_rows("report()")) if self._rows else None
         with writing(path, self._paths) as draft:
-            draft.write_text(report(scene, account, command), encoding="utf-8")
+            draft.write_text(report(context, account, command), encoding="utf-8")
 
     def explain(
         self,
@@ -331,13 +331,13 @@ class Fit:
         """The text that `print` shows, with a choice of level, ANOVA type and language."""
         return as_text(summary(self._estimate, level, lang, anova))
 
-    def _scene(
+    def _context(
         self,
         level: float,
         lang: str,
         asked: Mapping[str, Mapping[str, Any]],
         given: Mapping[str, Any],
-    ) -> Scene:
+    ) -> PlotContext:
         answerers = {
             "predict": lambda **arguments: first_rows(
                 self.predict_blocks(level=level, **arguments)
@@ -347,13 +347,13 @@ class Fit:
             "detection_limits": self.detection_limits,
             "standards": self.standards,
         }
-        return Scene(
-            self._estimate, self._evidence, level, lang, question_of(answerers, asked, given)
+        return PlotContext(
+            self._estimate, self._diagnostics, level, lang, question_of(answerers, asked, given)
         )
 
     @property
-    def _evidence(self) -> Evidence | None:
-        return Evidence(self._fitted_rows("This")) if self._rows else None
+    def _diagnostics(self) -> Diagnostics | None:
+        return Diagnostics(self._fitted_rows("This")) if self._rows else None
 
     def _fitted_rows(self, asker: str) -> FittedRows:
         if self._rows is None:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from fitline.analysis.checks.evidence import SAMPLE_ROWS
+from fitline.analysis.checks.diagnostics import SAMPLE_ROWS
 from fitline.analysis.influence import deletion, has_leverage
 from fitline.analysis.inverse.curve import Curve
 from fitline.design.dataset import Dataset
 from fitline.design.planning import sort_labels
-from fitline.design.syntax import column
-from fitline.design.values import Reading, Values
+from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError, quote
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.whitened import Whitened
+from fitline.formula.syntax import column
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_critical
 from fitline.numerics.summaries import uniform_by_position
@@ -120,7 +120,7 @@ class Pairs(NamedTuple):
 def pairs(source: Source, y: str, x: str) -> Pairs:
     """A seeded sample of the rows that have both."""
     is_label = source.kind(x) in ("label", "flag")
-    reading = Reading((column(y),) if is_label else (column(y), column(x)), (x,) * is_label)
+    spec = VariableSpec((column(y),) if is_label else (column(y), column(x)), (x,) * is_label)
 
     def thinned(parts: list[Array]) -> list[Array]:
         chosen = np.argsort(parts[0])[:SAMPLE_ROWS]
@@ -136,7 +136,7 @@ def pairs(source: Source, y: str, x: str) -> Pairs:
             [uniform_by_position(values.pick(values.block.positions), 0), across, values.numbers[1]]
         )
 
-    _, across, up = Dataset.open(source, reading).fold(
+    _, across, up = Dataset.open(source, spec).fold(
         summarise,
         lambda a, b: thinned([np.concatenate(pair) for pair in zip(a, b, strict=True)]),
         4,

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.design.coding import Coding, Levels, Monomial, Piece
-from fitline.design.model import Model
+from fitline.formula.model import Model
 from fitline.numerics import Array
 from fitline.numerics.exact import Fixed, Shift
 
@@ -31,7 +31,7 @@ class _Entry(NamedTuple):
     centres: Monomial
 
 
-class Layout:
+class Structure:
     """The structure of a design, which no value in the data changes.
 
     A block is held as a row of ones, the variables, any `products` of them, and then indicator
@@ -151,5 +151,5 @@ def _binomial(
 
 
 @lru_cache(maxsize=32)
-def layout_of(model: Model, levels: Levels) -> Layout:
-    return Layout(model, levels)
+def structure_of(model: Model, levels: Levels) -> Structure:
+    return Structure(model, levels)

@@ -1,0 +1,1 @@
+"""Formulas and arithmetic on columns: parsed into trees, and never executed."""
