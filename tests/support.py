@@ -4,7 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
+
+import fitline as fl
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -17,6 +20,32 @@ X = np.arange(1.0, 7.0)
 Y = np.array([2.1, 3.9, 6.2, 7.8, 10.1, 12.0])
 Z = np.array([1.0, 0, 2, 1, 3, 1])
 BASE = {"x": X, "y": Y, "z": Z, "g": list("aaabbb")}
+HOSTILE = '<img src=x onerror="console.error(1)">$\\frac$[red]温度'
+
+ESTIMATORS = {
+    "ols": {},
+    "weighted": {"weights": "w"},
+    "ar1": {"error_cov": fl.AR1()},
+    "ridge": {"method": "ridge"},
+    "modified": {"method": "modified"},
+    "huber": {"method": "huber", "weights": "w"},
+    "mm": {"method": "mm"},
+    "hc1": {"se": "hc1"},
+    "hc3": {"se": "hc3", "weights": "w"},
+    "cluster": {"se": fl.Cluster("site")},
+    "hac": {"se": fl.HAC()},
+}
+FORMULA = "y ~ a + b + g"
+
+
+def table(n=90, seed=0):
+    """Values are multiples of 1/64, so that offsets and units of two round nothing."""
+    rng = np.random.default_rng(seed)
+    a, b, noise = np.round(64 * rng.normal(size=(3, n))) / 64
+    g = rng.choice(list("pqr"), n)
+    y = a - 2 * b + (g == "q") + noise + 9 * (np.arange(n) % 30 == 4)
+    extras = {"w": rng.uniform(1, 4, n), "site": rng.integers(0, 15, n), "f": rng.integers(0, 4, n)}
+    return pl.DataFrame({"a": a, "b": b, "g": g, "y": y} | extras)
 
 
 def near(expected, rel=1e-6, abs=0.0):
@@ -30,6 +59,18 @@ def row(table, *columns, index=0):
 
 def notes(fit):
     return " ".join(map(str, fit.notes))
+
+
+def opened(browser, path):
+    """The page's text, after checking that it opens cleanly on a phone."""
+    page, trouble = browser.new_page(viewport={"width": 390, "height": 800}), []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+    page.goto(path.as_uri())
+    assert trouble == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    return page.inner_text("body")
 
 
 R = json.loads((ROOT / "tests" / "reference" / "r_values.json").read_text())

@@ -13,8 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import BASE, EXAMPLES, X, near
-from test_laws import table
+from support import BASE, EXAMPLES, X, near, table
 
 import fitline as fl
 from fitline.cli.commands import app

@@ -5,9 +5,7 @@ from dataclasses import astuple
 import numpy as np
 import polars as pl
 import pytest
-from support import near
-from test_laws import table
-from test_report import browser, opened  # noqa: F401
+from support import near, opened, table
 
 import fitline as fl
 from fitline.estimate.groups import data as grouped
@@ -118,7 +116,7 @@ def test_several_group_columns():
     )
 
 
-def test_the_command_and_the_report(browser, tmp_path, run):  # noqa: F811
+def test_the_command_and_the_report(browser, tmp_path, run):
     table().write_csv(path := tmp_path / "t.csv")
     assert (
         "3 groups of g"

@@ -5,9 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from support import BASE, EXAMPLES, X, Y, near, row
-from test_laws import ESTIMATORS, FORMULA, table
-from test_report import HOSTILE, browser, opened  # noqa: F401
+from support import BASE, ESTIMATORS, EXAMPLES, FORMULA, HOSTILE, X, Y, near, opened, row, table
 
 import fitline as fl
 from fitline.render.document import Maths
@@ -113,7 +111,7 @@ def test_every_estimator_is_explained_in_every_format(name):
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
-def test_the_solution_in_a_browser(browser, tmp_path, lang):  # noqa: F811
+def test_the_solution_in_a_browser(browser, tmp_path, lang):
     solution = fl.fit(data={HOSTILE: X, "y": Y}).explain(lang, 3, at=3, low=4, high=10)
     (tmp_path / "s.html").write_text(solution.html(), "utf-8")
     assert HOSTILE in opened(browser, tmp_path / "s.html")

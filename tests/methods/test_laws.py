@@ -3,39 +3,15 @@
 import numpy as np
 import polars as pl
 import pytest
-from support import near
+from support import ESTIMATORS, FORMULA, near, table
 
 import fitline as fl
 from benchmarks import coverage
 from fitline.design import dataset
 from fitline.estimate.robust import row_cache
 
-ESTIMATORS = {
-    "ols": {},
-    "weighted": {"weights": "w"},
-    "ar1": {"error_cov": fl.AR1()},
-    "ridge": {"method": "ridge"},
-    "modified": {"method": "modified"},
-    "huber": {"method": "huber", "weights": "w"},
-    "mm": {"method": "mm"},
-    "hc1": {"se": "hc1"},
-    "hc3": {"se": "hc3", "weights": "w"},
-    "cluster": {"se": fl.Cluster("site")},
-    "hac": {"se": fl.HAC()},
-}
 ORDERED = {"ar1", "hac"}
-FORMULA = "y ~ a + b + g"
 every = pytest.mark.parametrize("name", ESTIMATORS)
-
-
-def table(n=90, seed=0):
-    """Values are multiples of 1/64, so that offsets and units of two round nothing."""
-    rng = np.random.default_rng(seed)
-    a, b, noise = np.round(64 * rng.normal(size=(3, n))) / 64
-    g = rng.choice(list("pqr"), n)
-    y = a - 2 * b + (g == "q") + noise + 9 * (np.arange(n) % 30 == 4)
-    extras = {"w": rng.uniform(1, 4, n), "site": rng.integers(0, 15, n), "f": rng.integers(0, 4, n)}
-    return pl.DataFrame({"a": a, "b": b, "g": g, "y": y} | extras)
 
 
 def answers(name, data, **options):

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support import near
-from test_laws import ESTIMATORS, table
+from support import ESTIMATORS, near, table
 
 import fitline as fl
 from fitline.estimate.robust import row_cache

@@ -1,38 +1,13 @@
-"""Plots, the report in a real browser, and the two languages."""
+"""Plots, and the report in a real browser."""
 
 import hashlib
-import os
-import shutil
-import string
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
-from support import BASE, EXAMPLES, X, Y, near
-from test_laws import ESTIMATORS, FORMULA, table
+from support import BASE, ESTIMATORS, EXAMPLES, FORMULA, HOSTILE, X, Y, near, opened, table
 
 import fitline as fl
-from fitline.messages import catalogue
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-HOSTILE = '<img src=x onerror="console.error(1)">$\\frac$[red]温度'
-
-
-def test_catalogues_have_the_same_keys_and_placeholders():
-    def fields(template):
-        return {name for _, name, _, _ in string.Formatter().parse(template) if name}
-
-    english, chinese = catalogue("en"), catalogue("zh")
-    singular = {key for key in english if key.removesuffix("_one") in english.keys() - {key}}
-    assert english.keys() - singular == chinese.keys()  # Chinese has no singular forms
-    assert [key for key in chinese if fields(english[key]) != fields(chinese[key])] == []
-
-
-def test_chinese_summary_and_checks(run):
-    assert "回归效果显著" in run("fit", EXAMPLES / "yield.csv", "--lang", "zh").out
-    assert "通过" in run("check", EXAMPLES / "yield.csv", "--lang", "zh").out
-    assert run("fit", EXAMPLES / "yield.csv", "--lang", "fr").status == 1
 
 
 def test_the_plot_draws_the_fit_on_the_axes_given():
@@ -86,27 +61,6 @@ def test_a_large_report_is_small(tmp_path):
     x = np.random.default_rng(0).standard_t(3, (100_000, 9))
     fl.fit(x=x[:, 1:], y=x.sum(axis=1)).report(tmp_path / "r.html", predict={"new": x[:, 1:]})
     assert (tmp_path / "r.html").stat().st_size < 2_000_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-
-
-def opened(browser, path):
-    """The page's text, after checking that it opens cleanly on a phone."""
-    page, trouble = browser.new_page(viewport={"width": 390, "height": 800}), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
-    page.goto(path.as_uri())
-    assert trouble == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    return page.inner_text("body")
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
