@@ -1,11 +1,37 @@
-"""The errors that a user can cause. Each names the cause, the place and the remedy."""
+"""Errors and warnings. Each carries a message that names the cause, the place and the remedy."""
 
-from collections.abc import Iterable
-from itertools import islice
+import inspect
+import warnings
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from fitline.messages import Audience, Message, listing, named, wanted
+from fitline.messages.catalogue import LANGUAGES
 
 
-class FitlineError(Exception):
+class _Worded(Exception):
+    message: Message
+
+    def text(self, lang: str = "en") -> str:
+        """The message in `"en"` or `"zh"`."""
+        return audience_for(lang).text(self.message)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+class FitlineError(_Worded):
     """The root of every error that a user can cause."""
+
+    def __init__(self, message: str | Message, /, **values: Any) -> None:
+        """`message` is a key of the catalogue's section `error`, or a whole message."""
+        whole = message if isinstance(message, Message) else Message(f"error.{message}", **values)
+        self.message = whole
+        super().__init__(whole)
 
 
 class DataError(FitlineError, ValueError):
@@ -16,17 +42,60 @@ class ModelError(FitlineError, ValueError):
     """The formula, an option or the question does not make sense for this model."""
 
 
-def quote(text: object, limit: int = 60) -> str:
-    """Text of the user's, shortened and in quotation marks."""
-    shown = str(text)
-    return f'"{shown}"' if len(shown) <= limit else f'"{shown[: limit - 1]}…"'
+class UsageError(ModelError):
+    """A job's options contradict each other, whatever the data."""
 
 
-def listing(items: Iterable[object], limit: int = 12) -> str:
-    """The first few items, separated by commas."""
-    shown = [str(item) for item in islice(items, limit + 1)]
-    return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
-
-
-class FitlineWarning(UserWarning):
+class FitlineWarning(_Worded, UserWarning):
     """Part of an answer is missing or means something particular; this says why."""
+
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        super().__init__(message)
+
+
+def require(holds: bool, name: str, value: object, must_be: Message) -> None:
+    """Refuse an argument."""
+    if not holds:
+        raise ModelError("must_be", name=named(name), wanted=must_be, value=value)
+
+
+def require_one_of(name: str, value: object, choices: Collection[object]) -> None:
+    known = isinstance(value, Hashable) and value in choices
+    require(known, name, value, wanted("one_of", choices=listing(choices, 30)))
+
+
+def audience_for(lang: str) -> Audience:
+    """A Python user who reads this language."""
+    require_one_of("lang", lang, LANGUAGES)
+    return Audience(lang)
+
+
+# Each thread has its own, where the `warnings` module has one set of filters for all.
+_LISTENER: ContextVar[Callable[[Message], None] | None] = ContextVar("listener", default=None)
+
+
+def warn(message: Message) -> None:
+    """Tell whoever is listening in this thread, or else Python's `warnings`."""
+    if listener := _LISTENER.get():
+        listener(message)
+    else:
+        warnings.warn(FitlineWarning(message), stacklevel=_depth_of_caller())
+
+
+@contextmanager
+def listening(listener: Callable[[Message], None]) -> Iterator[None]:
+    token = _LISTENER.set(listener)
+    try:
+        yield
+    finally:
+        _LISTENER.reset(token)
+
+
+def _depth_of_caller() -> int:
+    """So that a warning names the user's line, and not one of ours."""
+    frame: FrameType | None = inspect.currentframe()
+    package, depth = str(Path(__file__).parent), 0
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, depth = frame.f_back, depth + 1
+    return depth

@@ -7,7 +7,7 @@ import numpy as np
 
 from fitline.design.values import Values
 from fitline.estimate.rows import FittedRows
-from fitline.messages import Note
+from fitline.messages import Message
 from fitline.sources.block import as_array
 from fitline.sources.source import Origin, Source
 
@@ -18,7 +18,7 @@ class Account(NamedTuple):
     rows: int
     used: int
     left_out: dict[str, tuple[int, list[int]]]  # by reason: how many, and the first of them
-    reading: tuple[Note, ...]
+    reading: tuple[Message, ...]
     files: list[tuple[str, str | None]]  # each one's name and SHA-256, unless it has changed
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from fitline.analysis.inference import regression_test, subspace_test
 from fitline.analysis.tables import table_of_rows
-from fitline.errors import ModelError
+from fitline.errors import ModelError, require_one_of
 from fitline.estimate.estimate import Estimate
 from fitline.formula.model import term_name
 from fitline.numerics import Array
@@ -20,12 +20,12 @@ _NUMBERS = ("sum_sq", "mean_sq", "f", "p_value", "f_critical")
 
 def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
     check_probability(level)
-    if kind not in (None, 1, 2, 3):
-        raise ModelError(f"The ANOVA type must be 1, 2 or 3; got {kind!r}.")
+    if kind is not None:
+        require_one_of("anova", kind, (1, 2, 3))
     df_residual = estimate.df_residual
     if estimate.method == "ridge":
         if kind is not None:
-            raise ModelError("A ridge fit has no ANOVA by term. Fit by least squares to get one.")
+            raise ModelError("anova_by_term")
         rows = [_tested(estimate, "Regression", math.nan, (math.nan,) * 3, level)]
         df_residual = math.nan
     elif kind is None:

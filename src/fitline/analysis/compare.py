@@ -1,7 +1,6 @@
 """Models side by side."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,9 +10,10 @@ import polars as pl
 
 from fitline.analysis.inference import joint_test, statistics
 from fitline.analysis.tables import table_of_rows
-from fitline.errors import DataError, FitlineWarning
+from fitline.errors import DataError, warn
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
+from fitline.messages import note
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
 
@@ -28,12 +28,7 @@ class Candidate(NamedTuple):
 def compare(models: Sequence[Candidate]) -> pl.DataFrame:
     """Each model is tested against the one before it, where one of the two holds the other."""
     if len({(e.design.model.response, e.n, e.omitted) for e, _ in models}) > 1:
-        warnings.warn(
-            "These fits differ in their response or their rows, so RSS, R², AIC and BIC cannot "
-            "be compared between them.",
-            FitlineWarning,
-            stacklevel=3,
-        )
+        warn(note("incomparable"))
     rows = []
     for index, (estimate, _) in enumerate(models):
         found = statistics(estimate)

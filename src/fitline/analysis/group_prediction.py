@@ -9,8 +9,9 @@ import polars as pl
 
 from fitline.analysis.prediction import Predictor, Reach
 from fitline.analysis.tables import beside
-from fitline.errors import DataError, listing, quote
+from fitline.errors import DataError
 from fitline.estimate.groups.data import GroupedData
+from fitline.messages import listing, quote
 from fitline.sources.source import Source, matched_blocks
 
 _SCHEMA = dict.fromkeys(
@@ -32,7 +33,7 @@ def predict_by_group(
         (found for group in range(len(data.index)) for found in reaches([group]).values()), None
     )
     if example is None:
-        raise DataError("No group could be fitted, so there is nothing to predict with.")
+        raise DataError("no_group_fitted")
     model = Predictor(example, source, weights, level, approximate, carry)
     request = model.request._replace(labels=model.request.labels + data.by, rows=2**20)
     nothing = pl.DataFrame(schema=_SCHEMA | {"extrapolated": pl.Boolean})
@@ -45,10 +46,7 @@ def predict_by_group(
                 for labels in map(block.labels.__getitem__, data.by)
             )
             known = listing(quote(", ".join(key)) for key in data.index)
-            raise DataError(
-                f"{block.place(index)}: the group {quote(key)} was not in the fitted data.\n"
-                f"The groups are {known}."
-            )
+            raise DataError("unseen_group", place=block.place(index), group=quote(key), known=known)
         order = np.argsort(groups, kind="stable")
         present, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)
         fits, in_order = (

@@ -16,6 +16,7 @@ from fitline.estimate.groups.batch import common_design, shared_slopes, solve_gr
 from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.notes import notes_on
 from fitline.estimate.options import OLS
+from fitline.messages import Audience, Message
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value
 
@@ -38,10 +39,10 @@ class GroupTables:
         self.batch = solve_groups(data, self.design)
         rest = np.setdiff1d(np.arange(len(data.index)), self.batch.groups if self.batch else [])
         self.single: dict[int, Estimate] = {}
-        self.failed: dict[int, str] = {}
+        self.failed: dict[int, Message] = {}
         for group, outcome in data.fitted(rest.tolist()):
             if isinstance(outcome, DataError):
-                self.failed[group] = " ".join(str(outcome).split())
+                self.failed[group] = outcome.message
             else:
                 self.single[group] = outcome[0]
 
@@ -134,14 +135,13 @@ class GroupTables:
                 figures[name][group] = value
         return figures
 
-    def statistics(self, lang: str = "en") -> pl.DataFrame:
-        reasons: list[str | None] = [
-            self.failed.get(group) for group in range(len(self.data.index))
-        ]
+    def statistics(self, audience: Audience) -> pl.DataFrame:
+        reasons: list[str | None] = [None] * len(self.data.index)
+        for group, failure in self.failed.items():
+            reasons[group] = " ".join(audience.text(failure).split())
         for group, estimate in self.single.items():
-            reasons[group] = (
-                " ".join(n.text(lang) for n in notes_on(estimate) if n.key in _REASONS) or None
-            )
+            notes = [n for n in notes_on(estimate) if n.key.removeprefix("note.") in _REASONS]
+            reasons[group] = audience.sentences(*map(audience.text, notes)) or None
         return beside(
             self.keys, table(self.figures | {"n": self.figures["n"].astype(int), "reason": reasons})
         )
@@ -154,15 +154,10 @@ class GroupTables:
             or options.se != "classical"
             or self.data.learns
         ):
-            raise ModelError(
-                "same_slopes is an F test for ordinary or weighted least squares with classical "
-                "errors, and without center() or scale(). Fit the groups that way."
-            )
+            raise ModelError("same_slopes_needs_ols")
         included = ~np.isnan(figures["rss"])
         if included.sum() < 2:
-            raise DataError(
-                "Fewer than two groups could be fitted, so there are no slopes to compare."
-            )
+            raise DataError("same_slopes_needs_two")
         rss, df_residual = figures["rss"][included].sum(), figures["df_residual"][included].sum()
         shared_rss, shared_df = shared_slopes(self.data, self.design, included)
         df, f = shared_df - df_residual, math.nan

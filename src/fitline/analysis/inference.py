@@ -10,8 +10,9 @@ import polars as pl
 
 from fitline.analysis.tables import table
 from fitline.design.design import Design
-from fitline.errors import ModelError, listing, quote
+from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
+from fitline.messages import listing, quote
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value, t_critical, t_p_value
 from fitline.numerics.exact import Fixed
@@ -104,15 +105,15 @@ def _combination(estimate: Estimate, weights: Mapping[str, float]) -> Array:
     names = estimate.design.names
     combination = np.zeros(len(names))
     if not isinstance(weights, Mapping) or not weights:
-        raise ModelError(f"A contrast gives terms their weights, such as {{{names[-1]!r}: 1}}.")
+        raise ModelError("contrast_form", term=names[-1])
     for term, weight in weights.items():
         plain = str(term).replace("**", "^").replace("`", "")
         spellings = [term, plain, plain.removeprefix("I(").removesuffix(")")]
         name = next((spelling for spelling in spellings if spelling in names), None)
         if name is None:
-            raise ModelError(f"{quote(term)} is not a term. The terms are {listing(names, 30)}.")
+            raise ModelError("unknown_term", term=quote(term), terms=listing(names, 30))
         if not (isinstance(weight, int | float | np.number) and math.isfinite(weight)):
-            raise ModelError(f"The weight of {quote(term)} must be a number; got {weight!r}.")
+            raise ModelError("contrast_weight", term=quote(term), value=weight)
         combination[names.index(name)] += weight
     return combination
 

@@ -87,9 +87,7 @@ def influence(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
 
 def dfbetas(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
     if not has_leverage(estimate) or estimate.robust:
-        raise ModelError(
-            "DFBETAS is defined for ordinary and weighted least squares. Fit by one of them."
-        )
+        raise ModelError("dfbetas_needs_ols")
     factor = np.where(estimate.solution.kept[:, None], estimate.solution.factor, np.nan)
     directions = factor / np.linalg.norm(factor, axis=1, keepdims=True)
 

@@ -11,10 +11,11 @@ from fitline.analysis.inverse.curve import Curve
 from fitline.design.dataset import Dataset
 from fitline.design.planning import sort_labels
 from fitline.design.values import Values, VariableSpec
-from fitline.errors import DataError, quote
+from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.whitened import Whitened
 from fitline.formula.syntax import column
+from fitline.messages import quote
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_critical
 from fitline.numerics.summaries import uniform_by_position
@@ -142,7 +143,7 @@ def pairs(source: Source, y: str, x: str) -> Pairs:
         4,
     )
     if not len(up):
-        raise DataError(f"No row has both {quote(x)} and {quote(y)}, so there is nothing to draw.")
+        raise DataError("nothing_to_draw", x=quote(x), y=quote(y))
     if not is_label:
         return Pairs(x, across, up, None)
     levels = sort_labels(frozenset(across))

@@ -2,7 +2,6 @@
 
 import copy
 import operator
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ import polars as pl
 from fitline.analysis.tables import beside, table
 from fitline.analysis.weights import new_weights, observation_variance
 from fitline.design.values import Values
-from fitline.errors import DataError, FitlineWarning
+from fitline.errors import DataError, warn
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.formula.response import Response
@@ -124,8 +123,9 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
     """Blocks of new data, with the columns under the names that the fit knows."""
     rows = max(1024, _BLOCK_CELLS // estimate.design.structure.slot_count)
     for block in matched_blocks(source, wanted._replace(rows=rows), estimate.kinds):
-        for remark in (note for note in block.notes if note.key in ("totals", "footnotes")):
-            warnings.warn(str(remark), FitlineWarning, stacklevel=2)
+        for remark in block.notes:
+            if remark.key in ("note.totals", "note.footnotes"):
+                warn(remark)
         yield block
 
 
@@ -155,7 +155,7 @@ class Predictor:
         carry: bool,
     ) -> None:
         estimate = reach.estimate
-        estimate.require("A prediction", "intercept", "slope")
+        estimate.require("prediction", "intercept", "slope")
         self._reach, self._level, self._approximate = reach, level, approximate
         self.source, self._weight = new_weights(estimate, source, weights)
         request = estimate.new_spec.request

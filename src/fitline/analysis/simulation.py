@@ -14,7 +14,7 @@ from fitline.analysis.inference import std_error
 from fitline.analysis.tables import table_of_rows
 from fitline.design.dataset import Dataset
 from fitline.design.values import Values
-from fitline.errors import DataError, ModelError, listing
+from fitline.errors import DataError, ModelError, require_one_of
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.fitting import estimate_on, refined, with_other_response
 from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors, as_method
@@ -42,10 +42,9 @@ class Noise:
     outlier_size: float  # in SDs
 
     def __post_init__(self) -> None:
-        if self.errors not in ERRORS:
-            raise ModelError(f"errors must be one of {listing(ERRORS)}; got {self.errors!r}.")
+        require_one_of("errors", self.errors, ERRORS)
         if not 0 <= self.outlier_share <= 1:
-            raise ModelError("outlier_share must lie between 0 and 1.")
+            raise ModelError("outlier_share")
         AR1(self.rho)
 
     def draw(self, rng: np.random.Generator) -> Array:
@@ -92,7 +91,7 @@ class Truth:
 def truth_of(estimate: Estimate, rows: FittedRows, coef: Array | None = None) -> Truth:
     """The fit's rows in one block, with its coefficients or others."""
     if estimate.n > MOST_ROWS:
-        raise DataError(f"A simulation is limited to {MOST_ROWS:,} rows. Fit a sample of them.")
+        raise DataError("simulation_rows", most=MOST_ROWS)
     design = rows.design
     parts: list[Whitened] = rows.fold_whitened(lambda part: [part], operator.add, detailed=True)
     block = Whitened.joined(parts)
@@ -126,9 +125,7 @@ def _options(method: Any, noise: Noise) -> tuple[Options, Array | None]:
     if name in ("gls", "wls"):
         if noise.errors == "ar1" and name == "gls":
             if np.ptp(noise.sds):
-                raise ModelError(
-                    "gls cannot combine AR(1) errors with weights. Use wls, or fit without weights."
-                )
+                raise ModelError("gls_with_weights")
             return Options(error_cov=AR1(noise.rho)), None
         return Options(), (noise.sds.mean() / noise.sds) ** 2
     if name == "ar1" or isinstance(method, AR1):
@@ -168,9 +165,7 @@ def simulate(
     rows = []
     for method, found in zip(methods, results, strict=True):
         if len(found) < 2:
-            raise DataError(
-                f"{method} could not be fitted to these rows. Add rows, or leave it out."
-            )
+            raise DataError("never_fitted", method=method)
         estimates, halves = np.array(found).swapaxes(0, 1)
         misses, count = estimates - truth.coef, len(found)
         deviations = (estimates - estimates.mean(axis=0)) ** 2 * count / (count - 1)

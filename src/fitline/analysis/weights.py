@@ -1,16 +1,16 @@
 """The weight, and so the variance, of an observation that has not been made yet."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from fitline.design.specify import per_row
-from fitline.errors import FitlineWarning, ModelError, listing, quote
+from fitline.errors import ModelError, warn
 from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import LEARNED, evaluate
 from fitline.formula.syntax import Node, column
+from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array
 from fitline.sources.attached import Attached, attached_name
 from fitline.sources.source import Source
@@ -20,17 +20,17 @@ UNKNOWN = Node("number", (), "nan")
 
 def fixed_weight(given: Any) -> Node:
     if not (isinstance(given, int | float | np.number) and given > 0):
-        raise ModelError(f"A new observation's weight must be a number above 0; got {given!r}.")
+        raise ModelError("new_weight", value=given)
     return Node("number", (), repr(float(given)))
 
 
-def why_unknown(estimate: Estimate, source: Source) -> str | None:
+def why_unknown(estimate: Estimate, source: Source) -> Message | None:
     """Why the fit's own weights cannot be worked out for these rows."""
     if estimate.needs_weights:
-        return "the fit was given its weights or covariance as numbers"
+        return note("weights_were_numbers")
     weights = estimate.spec.weights
     absent = [name for name in weights.columns() if source.find(name) is None] if weights else []
-    return f"the fit's weights need {listing(map(quote, absent))}" if absent else None
+    return note("weights_need", columns=listing(map(quote, absent))) if absent else None
 
 
 def new_weights(estimate: Estimate, source: Source, given: Any) -> tuple[Source, Node]:
@@ -41,21 +41,14 @@ def new_weights(estimate: Estimate, source: Source, given: Any) -> tuple[Source,
             n.op == "call" and n.value in LEARNED and n not in estimate.spec.constants
             for n in node.walk()
         ):
-            raise ModelError(
-                "New rows' weights cannot use center() or scale(). Write the numbers in."
-            )
+            raise ModelError("new_weights_learned")
         return source, node
     if given is not None and np.ndim(given):
         return Attached(source, {attached_name("weights"): given}), column(attached_name("weights"))
     if given is not None:
         return source, fixed_weight(given)
     if reason := why_unknown(estimate, source):
-        warnings.warn(
-            f"The limits for a single observation are null, because {reason}. "
-            "Pass the new rows' weights (weights=, or --new-weights).",
-            FitlineWarning,
-            stacklevel=2,
-        )
+        warn(reason)
         return source, UNKNOWN
     return source, estimate.spec.weights or fixed_weight(1)
 

@@ -62,9 +62,11 @@ class LineWorking:
         lost = (math.isnan(v) and not math.isnan(self.exact[k]) for k, v in self.carried.items())
         if decimals is not None and estimate.testable and (self.carried["rss"] <= 0 or any(lost)):
             raise ModelError(
-                f"With {decimals} decimals the working breaks down: RSS comes out as "
-                f"{self.carried['rss']:g}, where it is {self.exact['rss']:.4g}, and s² as "
-                f"{self.carried['s2']:g}. Carry more decimals, or change the units."
+                "too_few_decimals",
+                decimals=decimals,
+                carried=self.carried["rss"],
+                exact=self.exact["rss"],
+                variance=self.carried["s2"],
             )
 
     def _step(self, name: str, exact: float, by_hand: Callable[[], float] | None = None) -> None:

@@ -33,5 +33,5 @@ def compare(*fits: Fit) -> pl.DataFrame:
     The test is null unless the two are nested and were fitted to the same rows.
     """
     if not fits or not all(isinstance(one, Fit) for one in fits):
-        raise ModelError("compare takes fits: compare(small, large).")
+        raise ModelError("compare_takes_fits")
     return comparison.compare([comparison.Candidate(one._estimate, one._rows) for one in fits])

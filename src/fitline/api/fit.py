@@ -19,11 +19,11 @@ from fitline.analysis.inverse.curve import curve_of, solved_for
 from fitline.analysis.inverse.limits import detection_limits, standards
 from fitline.analysis.inverse.unknowns import calibration_table
 from fitline.analysis.prediction import Predictor, Reach
-from fitline.errors import ModelError
+from fitline.errors import ModelError, audience_for
 from fitline.estimate.estimate import Details, Estimate
 from fitline.estimate.notes import notes_on
 from fitline.estimate.rows import FittedRows
-from fitline.messages import Note
+from fitline.messages import Audience, Message
 from fitline.numerics import Array
 from fitline.render import model_file
 from fitline.render.checks import check_entries, check_verdict
@@ -95,7 +95,7 @@ class Fit:
         return self._estimate.details
 
     @cached_property
-    def notes(self) -> tuple[Note, ...]:
+    def notes(self) -> tuple[Message, ...]:
         """What the user must know. `str(note)` is a sentence."""
         return tuple(notes_on(self._estimate))
 
@@ -237,16 +237,21 @@ class Fit:
         """`term, vif`: how much collinearity inflates each coefficient's variance."""
         if self.method != "ridge":
             return influence.vif(self._estimate)
-        return influence.vif(self._fitted_rows("A ridge fit's vif()").baseline)
+        return influence.vif(self._fitted_rows("vif()").baseline)
 
     def check(self, lang: str = "en") -> pl.DataFrame:
         """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""
-        return check_table(run_checks(self._estimate, self._diagnostics), lang)
+        return check_table(run_checks(self._estimate, self._diagnostics), audience_for(lang))
 
     def check_summary(self, lang: str = "en") -> str:
         """The checks as text."""
         findings = run_checks(self._estimate, self._diagnostics)
-        return as_text([check_entries(findings, lang), Paragraph(check_verdict(findings, lang))])
+        return as_text(
+            [
+                check_entries(findings, audience_for(lang)),
+                Paragraph(check_verdict(findings, audience_for(lang))),
+            ]
+        )
 
     def plot(
         self,
@@ -319,7 +324,7 @@ class Fit:
 
         if self._rows:
             self._rows.check_unchanged()
-        return explain(self._reach, lang, decimals, at, low, high, level)
+        return explain(self._reach, audience_for(lang), decimals, at, low, high, level)
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its rows, as JSON that `fitline.load` opens."""
@@ -329,7 +334,7 @@ class Fit:
 
     def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> str:
         """The text that `print` shows, with a choice of level, ANOVA type and language."""
-        return as_text(summary(self._estimate, level, lang, anova))
+        return as_text(summary(self._estimate, level, audience_for(lang), anova))
 
     def _context(
         self,
@@ -348,19 +353,20 @@ class Fit:
             "standards": self.standards,
         }
         return PlotContext(
-            self._estimate, self._diagnostics, level, lang, question_of(answerers, asked, given)
+            self._estimate,
+            self._diagnostics,
+            level,
+            audience_for(lang),
+            question_of(answerers, asked, given),
         )
 
     @property
     def _diagnostics(self) -> Diagnostics | None:
-        return Diagnostics(self._fitted_rows("This")) if self._rows else None
+        return Diagnostics(self._fitted_rows("check()")) if self._rows else None
 
     def _fitted_rows(self, asker: str) -> FittedRows:
         if self._rows is None:
-            raise ModelError(
-                f"{asker} needs the rows that were fitted, and this model has none. "
-                "Fit it from the data."
-            )
+            raise ModelError("needs_rows", what=asker)
         self._rows.check_unchanged()
         return self._rows
 
@@ -387,7 +393,7 @@ class Fit:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return as_html(summary(self._estimate))
+        return as_html(summary(self._estimate, 0.95, Audience()))
 
 
 def _read_only(values: Array) -> Array:

@@ -66,7 +66,7 @@ def fit_groups(formula: str | None = None, data: Any = None, *, by: Any, **optio
     """
     names = column_names(by)
     if not names:
-        raise ModelError("by names the column, or the columns, that say which group a row is in.")
+        raise ModelError("by_form")
     model, source, chosen = _specified(formula, data, names, **options)
     return Groups(
         GroupedData(model, source, chosen, tuple(dict.fromkeys(map(source.resolve, names))))
@@ -111,11 +111,11 @@ def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, 
     if data is None and formula is not None and not (isinstance(formula, str) and "~" in formula):
         formula, data = None, formula  # fit(table, y=...) can only mean one thing
     if formula is not None and not isinstance(formula, str):
-        raise ModelError('The formula comes first and the data second: fit("y ~ x", data).')
+        raise ModelError("formula_first")
     if data is not None:
         return open_source(data), x, y, formula
     if formula is not None or x is None or y is None or isinstance(y, str):
-        raise ModelError('There is no data. Call fit("y ~ x", data), or fit(x=X, y=y) with arrays.')
+        raise ModelError("no_data")
     return *open_arrays(x, y), None
 
 
@@ -147,13 +147,10 @@ def _model(
     if formula is None:
         response = column_names(y) or [None]
         if len(response) > 1:
-            raise ModelError("y must be one column. Fit each response on its own.")
+            raise ModelError("one_response")
         return from_names(response[0], column_names(x), degree, intercept, source, spare)
     if x is not None or y is not None or degree != 1 or not intercept:
-        raise ModelError(
-            "A formula is the whole model, so it cannot go with y, x, degree or intercept. "
-            'Write powers as "y ~ x + x^2", and no intercept as "y ~ 0 + x".'
-        )
+        raise ModelError("formula_alone")
     return from_formula(formula, source, spare)
 
 
@@ -162,5 +159,5 @@ def column_names(given: Any) -> Any:
         return None
     names: Sequence[Any] = [given] if isinstance(given, str | int) else list(given)
     if not all(isinstance(name, str | int) for name in names):
-        raise ModelError("With data, y and x are names of its columns. Pass arrays without data.")
+        raise ModelError("names_or_arrays")
     return [str(name) for name in names]

@@ -9,8 +9,9 @@ from fitline.analysis.group_prediction import predict_by_group
 from fitline.analysis.group_tables import GroupTables
 from fitline.analysis.prediction import Reach
 from fitline.api.fit import Fit
-from fitline.errors import DataError, listing, quote
+from fitline.errors import DataError, audience_for
 from fitline.estimate.groups.data import GroupedData
+from fitline.messages import Audience, listing, quote
 from fitline.render.document import Part
 from fitline.render.files import PathLike, writing
 from fitline.render.group_summary import group_parts, verdict
@@ -23,8 +24,7 @@ _SHOWN_GROUPS = 30
 
 
 class UnknownGroup(DataError, KeyError):
-    def __str__(self) -> str:
-        return str(self.args[0])
+    """As a mapping raises it."""
 
 
 class Groups(Mapping[Any, Fit]):
@@ -48,7 +48,7 @@ class Groups(Mapping[Any, Fit]):
 
     def statistics(self) -> pl.DataFrame:
         """The group columns, the fields of `Fit.statistics`, and the `reason` for any nulls."""
-        return self._tables.statistics()
+        return self._tables.statistics(Audience())
 
     def same_slopes(self) -> pl.DataFrame:
         """The F test that only the intercepts differ: `df, df_residual, f, p_value`."""
@@ -77,7 +77,7 @@ class Groups(Mapping[Any, Fit]):
         )
 
     def summary(self, level: float = 0.95, lang: str = "en") -> str:
-        return as_text(self._overview(level, lang))
+        return as_text(self._overview(level, audience_for(lang)))
 
     def report(
         self, path: PathLike, lang: str = "en", *, level: float = 0.95, command: str | None = None
@@ -88,10 +88,11 @@ class Groups(Mapping[Any, Fit]):
         first = self._reaches(range(min(len(self), MOST_LINES)))
         with writing(path, [origin.path for origin in self._data.source.origins]) as draft:
             draft.write_text(
-                group_report(self._tables, first, level, lang, command), encoding="utf-8"
+                group_report(self._tables, first, level, audience_for(lang), command),
+                encoding="utf-8",
             )
 
-    def _overview(self, level: float, lang: str) -> list[Part]:
+    def _overview(self, level: float, lang: Audience) -> list[Part]:
         parts = group_parts(self._tables, level, lang, _SHOWN_GROUPS)
         return [verdict(self._tables, level, lang), *parts]
 
@@ -110,10 +111,10 @@ class Groups(Mapping[Any, Fit]):
 
     def __getitem__(self, key: Any) -> Fit:
         if (group := self._find(key)) is None:
-            raise UnknownGroup(f"There is no group {quote(key)}. The groups are {listing(self)}.")
+            raise UnknownGroup("unknown_group", group=quote(key), groups=listing(self))
         self._load([group])
         if isinstance(fit := self._fits[group], DataError):
-            raise DataError(f"Group {quote(key)} has no fit. {fit}")
+            raise DataError("group_failed", group=quote(key), reason=fit.message)
         return fit
 
     def __contains__(self, key: Any) -> bool:
@@ -130,4 +131,4 @@ class Groups(Mapping[Any, Fit]):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return as_html(self._overview(0.95, "en"))
+        return as_html(self._overview(0.95, Audience()))

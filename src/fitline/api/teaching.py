@@ -31,7 +31,7 @@ def from_summary(*, sigma: float | None = None, x: str = "x", y: str = "y", **kn
             sxy, syy`; `total_ss, regression_ss, rss, residual_variance, r, intercept, slope`.
     """
     if x == y:
-        raise ModelError("x and y are names, and must differ.")
+        raise ModelError("same_names")
     given = {name: value for name, value in known.items() if value is not None}
     return Fit(from_figures(given, Options(sigma=sigma).sigma, str(x), str(y)), None)
 
@@ -76,24 +76,19 @@ def simulate(
         or replications < 2
         or seed < 0
     ):
-        raise ModelError(
-            "replications must be a whole number of 2 or more, and seed one of 0 or more."
-        )
+        raise ModelError("replications")
     truth = _truth(like, x, coef, Options(sigma=sigma).sigma)
     rho = like.details.rho if rho is None and like is not None else rho
     errors = errors or ("normal" if rho is None else "ar1")
     if rho is not None and errors != "ar1":
-        raise ModelError(f'A rho makes the errors "ar1", and they cannot be "{errors}" too.')
+        raise ModelError("rho_and_errors", errors=errors)
     sds = truth.sds
     if errors == "unequal":
         rise = 1 + 4 * (truth.means - truth.means.min()) / (np.ptp(truth.means) or 1)
         sds = sds * rise / np.sqrt(np.mean(rise**2))
     if outlier is not None:
         if np.shape(outlier) != (2,) or outlier[0] not in truth.rows:
-            raise ModelError(
-                "outlier is a row and a shift, "
-                f"with a fitted row from {truth.rows[0]} to {truth.rows[-1]}."
-            )
+            raise ModelError("outlier_form", first=truth.rows[0], last=truth.rows[-1])
         outlier = int(np.argmax(truth.rows == outlier[0])), float(outlier[1])
     noise = simulation.Noise(
         sds, errors, 0.5 if rho is None else rho, outlier, outlier_share, outlier_size
@@ -110,7 +105,7 @@ def _truth(
         or (like is None and coef is None)
         or not isinstance(like, Fit | None)
     ):
-        raise ModelError("Give either a fit to imitate, or x and coef.")
+        raise ModelError("simulate_what")
     given = None if coef is None else np.asarray(coef, dtype=float)
     if like is None:
         length = len(next(iter(x.values())) if isinstance(x, dict) else x)
@@ -118,16 +113,12 @@ def _truth(
         if given is not None and given.shape == (len(like.terms) - 1,):
             like = fit(x=x, y=np.zeros(length), intercept=False)
     if given is not None and (given.shape != (len(like.terms),) or not np.isfinite(given).all()):
-        raise DataError(
-            f"coef needs a number for each of {len(like.terms)} terms: {', '.join(like.terms)}."
-        )
+        raise DataError("coef_length", number=len(like.terms), terms=", ".join(like.terms))
     estimate = like._estimate if sigma is None else replace(like._estimate, sigma=sigma)
     if estimate.error_model == "matrix":
-        raise ModelError(
-            "A fit with an error_cov matrix cannot be simulated. Use weights, or AR1()."
-        )
+        raise ModelError("simulate_matrix")
     if sigma is None and (estimate.solution.exact or not estimate.sigma > 0):
-        raise ModelError("The fit is exact, so it gives no SD for the errors. Pass sigma.")
+        raise ModelError("simulate_exact")
     return simulation.truth_of(estimate, like._fitted_rows("simulate"), given)
 
 

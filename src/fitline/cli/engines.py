@@ -29,7 +29,7 @@ def connect(scheduler: str | None, workers: int | None) -> bool:
     try:
         import distributed
     except ImportError:
-        raise DataError('A cluster needs Dask. Install fitline with the extra "dask".') from None
+        raise DataError("needs_dask") from None
     dask: Any = distributed
     stack = RESOURCES.get()
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Dask logs a traceback on Ctrl-C
@@ -38,7 +38,7 @@ def connect(scheduler: str | None, workers: int | None) -> bool:
     try:
         stack.enter_context(dask.Client(scheduler, timeout=10))
     except (OSError, ValueError):
-        raise DataError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
+        raise DataError("no_scheduler", address=scheduler) from None
     return True
 
 

@@ -14,6 +14,8 @@ from typer import BadParameter, Option
 
 import fitline as fl
 from fitline.cli.engines import progress
+from fitline.errors import audience_for
+from fitline.messages import Audience
 from fitline.render.files import check_not_an_input
 from fitline.render.json import as_json
 from fitline.render.numbers import answer_table, tabulate
@@ -138,7 +140,11 @@ def _show(blocks: Iterable[pl.DataFrame], json: bool, lang: str) -> None:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
         for index, block in enumerate(blocks):
             if len(block):
-                table = tabulate(block) if lang == "en" else answer_table(block, lang)
+                table = (
+                    tabulate(block, Audience())
+                    if lang == "en"
+                    else answer_table(block, audience_for(lang))
+                )
                 print("\n" * (index > 0) + as_text([table], width))
         return
     opening = "[\n"

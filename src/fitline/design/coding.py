@@ -70,10 +70,7 @@ class Coding:
         self.pieces += [piece] if piece.width else []
         self.width += piece.width
         if self.width > MOST_COLUMNS:
-            raise ModelError(
-                f"The model has more than {MOST_COLUMNS:,} columns. "
-                "Drop an interaction, or merge some of the categories' levels."
-            )
+            raise ModelError("too_many_columns", most=MOST_COLUMNS)
 
     def _dummies(
         self, term: Term, spanned: set[tuple[frozenset[Node], frozenset[int]]]
@@ -82,7 +79,7 @@ class Coding:
         numeric = frozenset(factor for factor in term if isinstance(factor, Node))
         own = [self.model.categories.index(f) for f in term if isinstance(f, Category)]
         if len(own) > _MOST_CATEGORIES_IN_A_TERM:
-            raise ModelError(f"A term can cross at most {_MOST_CATEGORIES_IN_A_TERM} categories.")
+            raise ModelError("too_many_crossed", most=_MOST_CATEGORIES_IN_A_TERM)
         parts: list[Cell] = []  # each category's first level with a column
         for size in range(len(own) + 1):
             for subset in combinations(own, size):

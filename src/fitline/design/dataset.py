@@ -95,5 +95,5 @@ def _learn(source: Source, spec: VariableSpec, node: Node) -> tuple[float, float
     if node.value == "center" or not n:
         return mean, 1.0
     if not root:
-        raise DataError(f"{node.text()} divides by an SD of zero: the column is constant. Drop it.")
+        raise DataError("constant_scaled", term=node.text())
     return mean, root / math.sqrt(n - 1)

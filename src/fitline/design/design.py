@@ -9,8 +9,9 @@ import numpy as np
 from fitline.design.coding import Levels, Piece
 from fitline.design.structure import Structure, structure_of
 from fitline.design.values import Values
-from fitline.errors import DataError, listing, quote
+from fitline.errors import DataError
 from fitline.formula.model import Model
+from fitline.messages import listing, quote
 from fitline.numerics import Array
 from fitline.numerics.exact import Shift
 from fitline.numerics.extended import Pair, multiply, two_sum
@@ -165,9 +166,11 @@ class Design:
                 local.levels[local.codes[position]],
             )
             raise DataError(
-                f"{values.place(position)}, column {quote(name)}: "
-                f"the level {quote(level)} was not in the fitted data.\n"
-                f"The known levels are {listing(map(quote, known))}."
+                "unseen_level",
+                place=values.place(position),
+                column=quote(name),
+                level=quote(level),
+                known=listing(map(quote, known)),
             )
         return codes
 

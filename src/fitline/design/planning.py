@@ -9,8 +9,9 @@ from fitline.design.coding import Levels
 from fitline.design.dataset import Dataset
 from fitline.design.design import Design
 from fitline.design.structure import Structure, structure_of
-from fitline.errors import DataError, ModelError, listing, quote
+from fitline.errors import DataError, ModelError
 from fitline.formula.model import Category, Model
+from fitline.messages import listing, quote
 from fitline.numerics import Array
 from fitline.sources.source import Source
 
@@ -89,22 +90,21 @@ def sort_labels(labels: frozenset[str]) -> list[str]:
 
 def check_level_count(category: Category, levels: frozenset[str], rows: float) -> None:
     """Refuse an ID column. `rows` is infinite while more may come."""
-    if len(levels) > MOST_LEVELS:
-        problem = f"more than {MOST_LEVELS:,} different values"
-    elif rows > 2 and len(levels) > 0.9 * rows:
-        problem = f"{len(levels):,} different values in {rows:,.0f} rows"
-    else:
-        return
-    raise DataError(
-        f"Column {quote(category.column)} has {problem} ({listing(map(quote, sorted(levels)), 3)}),"
-        " so it cannot be a category.\n"
-        "If it is an ID, leave it out of the model; if it holds numbers, store them as numbers."
-    )
+    if len(levels) > MOST_LEVELS or (rows > 2 and len(levels) > 0.9 * rows):
+        raise DataError(
+            "too_many_levels" if len(levels) > MOST_LEVELS else "mostly_distinct",
+            column=quote(category.column),
+            levels=min(len(levels), MOST_LEVELS),
+            rows=rows,
+            examples=listing(map(quote, sorted(levels)), 3),
+        )
 
 
 def check_reference(category: Category, levels: frozenset[str]) -> None:
     if category.reference is not None and category.reference not in levels:
         raise ModelError(
-            f"{quote(category.reference)} is not a level of {quote(category.column)}. "
-            f"Choose ref from {listing(map(quote, sort_labels(levels)))}."
+            "unknown_reference",
+            level=quote(category.reference),
+            column=quote(category.column),
+            levels=listing(map(quote, sort_labels(levels))),
         )

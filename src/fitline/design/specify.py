@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from fitline.errors import ModelError, listing, quote
+from fitline.errors import ModelError, require
 from fitline.formula.expressions import bind
 from fitline.formula.model import Expander, Model, check_degree
 from fitline.formula.syntax import (
@@ -16,6 +16,7 @@ from fitline.formula.syntax import (
     parse_formula,
     power,
 )
+from fitline.messages import listing, quote, wanted
 from fitline.sources.source import Source
 
 _ZERO = Node("number", (), "0")
@@ -43,18 +44,15 @@ def from_names(
     source: Source,
     spare: Sequence[str] = (),
 ) -> Model:
-    if isinstance(degree, bool) or not hasattr(degree, "__index__") or degree < 1:
-        raise ModelError(f"degree must be a whole number of 1 or more; got {degree!r}.")
+    whole = hasattr(degree, "__index__") and not isinstance(degree, bool)
+    require(whole and degree >= 1, "degree", degree, wanted("one_or_more"))
     if y is None:
         candidates = _others(source, spare)
         if x is None and len(candidates) > 2:  # two columns of numbers beside names or remarks
             labels = _labels(source, candidates)
             candidates = tuple(name for name in candidates if name not in labels)
         if x is not None or len(candidates) != 2:
-            raise ModelError(
-                'Say which column to explain: give a formula such as "y ~ x", or y and x.\n'
-                f"The columns are {listing(map(quote, source.columns), 30)}."
-            )
+            raise ModelError("which_response", columns=listing(map(quote, source.columns), 30))
         first, second = candidates
         if _is_called("y", first) and _is_called("x", second):
             first, second = second, first

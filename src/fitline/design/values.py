@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fitline.errors import DataError, quote
+from fitline.errors import DataError
 from fitline.formula.expressions import Constants, evaluate
 from fitline.formula.syntax import Node
+from fitline.messages import Message, quote
 from fitline.numerics import Array
 from fitline.numerics.summaries import counted
 from fitline.sources.block import Block, Labels, Request, as_array
@@ -48,7 +49,7 @@ class Values:
         full[..., self.index] = per_row
         return full
 
-    def place(self, position: int) -> str:
+    def place(self, position: int) -> Message:
         return self.block.place(position if self.index is None else self.index[position])
 
     @property
@@ -138,13 +139,15 @@ class VariableSpec:
         """Move the weights and frequencies out of the buffer, and drop the rows they zero."""
         count, before = len(self.variables), len(values)
         if (values.low[count:] <= 0).any():
-            _refuse(values, (values.numbers[count + 1 :] < 0).any(axis=0), "is negative")
+            _refuse(values, (values.numbers[count + 1 :] < 0).any(axis=0), "negative_weight")
             values = _subset(values, np.flatnonzero(values.numbers[count + 1 :].all(axis=0)))
         if self.weights:
             values.weights = values.numbers[count + 1]
         if self.frequencies:
             values.frequencies = values.numbers[-1]
-            _refuse(values, values.frequencies != np.rint(values.frequencies), "is not whole")
+            _refuse(
+                values, values.frequencies != np.rint(values.frequencies), "fractional_frequency"
+            )
         values.numbers, values.weightless = values.numbers[: count + 1], before - len(values)
         values.low, values.high = values.low[:count], values.high[:count]
         return values
@@ -167,23 +170,14 @@ class VariableSpec:
         inputs = {n: values.pick(values.block.numbers[n])[position] for n in node.columns()}
         for name, value in inputs.items():
             if np.isinf(value):
-                return DataError(
-                    f"{where}, column {quote(name)}: the value is infinite.\n"
-                    "Correct it, or empty the cell to leave the row out."
-                )
+                return DataError("infinite_value", place=where, column=quote(name))
         given = ", ".join(f"{name} = {value:g}" for name, value in inputs.items())
-        return DataError(
-            f"{where}: {node.text()} has no finite value at {given}.\n"
-            "Leave the row out, or choose another transform."
-        )
+        return DataError("out_of_domain", place=where, term=node.text(), given=given)
 
 
-def _refuse(values: Values, wrong: Any, problem: str) -> None:
+def _refuse(values: Values, wrong: Any, key: str) -> None:
     if wrong.any():
-        raise DataError(
-            f"{values.place(int(wrong.argmax()))}: the weight or frequency {problem}.\n"
-            "Weights are inverse variances and frequencies are counts; 0 leaves a row out."
-        )
+        raise DataError(key, place=values.place(int(wrong.argmax())))
 
 
 def _ranges(numbers: Array) -> tuple[Array, Array]:

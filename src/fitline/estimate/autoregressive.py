@@ -98,7 +98,7 @@ def estimate_rho(ols: Estimate, rows: FittedRows) -> tuple[float, int]:
 
     windows = rows.fold_whitened(summarise, operator.add)
     if 1 not in windows.total:
-        raise DataError("No two usable rows are adjacent, so rho cannot be estimated. Give rho.")
+        raise DataError("rho_needs_neighbours")
     size = ols.rank + 1
     parts = {
         gap: pairs.reshape(2, size, 2, size).swapaxes(1, 2) for gap, pairs in windows.total.items()
@@ -108,10 +108,7 @@ def estimate_rho(ols: Estimate, rows: FittedRows) -> tuple[float, int]:
         products = parts[1] @ residual @ residual
         previous, rho = rho, float(products[0, 1] / products[1, 1])
         if not abs(rho) < 1:
-            raise DataError(
-                f"The residuals' lag-1 slope is {rho:.3g}, so the errors are not stationary. "
-                "Add a trend or a curve to the model, fit the differences, or give rho."
-            )
+            raise DataError("not_stationary", rho=rho)
         if abs(rho - previous) < 1e-13:
             return rho, iteration
         gram = dense_gram(windows.head[1:])
@@ -119,4 +116,4 @@ def estimate_rho(ols: Estimate, rows: FittedRows) -> tuple[float, int]:
             mix = np.array([1, -(rho**gap)])
             gram += np.einsum("i,j,ijkl", mix, mix, part) / (1 - rho ** (2 * gap))
         residual = np.append(-np.linalg.solve(gram[:-1, :-1], gram[:-1, -1]), 1)
-    raise DataError("The estimate of rho did not converge. Give rho, or use HAC standard errors.")
+    raise DataError("rho_not_converged")

@@ -14,7 +14,7 @@ from fitline.design.values import VariableSpec
 from fitline.errors import ModelError
 from fitline.formula.response import Response
 from fitline.formula.syntax import Node, column
-from fitline.messages import Note
+from fitline.messages import Message, listing
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix
 from fitline.numerics.solve import RANK_TOLERANCE, Solution
@@ -61,7 +61,7 @@ class Estimate:
     df_tests: float  # infinite when sigma is known; NaN when there are no tests
     sigma: float
     log_det: float
-    data_notes: tuple[Note, ...]  # the rest follow from the estimate itself
+    data_notes: tuple[Message, ...]  # the rest follow from the estimate itself
     method: str = "ols"
     error_model: str = "equal"  # or weights, ar1, matrix
     se: str = "classical"
@@ -79,11 +79,10 @@ class Estimate:
     def require(self, what: str, *names: str) -> None:
         if missing := [name for name in names if name in self.unknown]:
             raise ModelError(
-                f"{what} needs {' and '.join(missing)}, which the figures given do not settle. "
-                "Give it too."
+                "figures_unsettled", what=Message(f"what.{what}"), figures=listing(missing)
             )
 
-    def noting(self, note: Note) -> "Estimate":
+    def noting(self, note: Message) -> "Estimate":
         return replace(self, data_notes=(*self.data_notes, note))
 
     def detailing(self, **found: Any) -> "Estimate":

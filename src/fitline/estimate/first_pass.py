@@ -9,10 +9,10 @@ from fitline.design.dataset import Dataset
 from fitline.design.design import Design
 from fitline.design.planning import check_level_count, check_reference, plan, suits
 from fitline.design.values import Values
-from fitline.errors import DataError, listing, quote
+from fitline.errors import DataError
 from fitline.estimate.whitening import Moments, Whitening
 from fitline.formula.model import Model
-from fitline.messages import Note
+from fitline.messages import Message, listing, quote
 from fitline.numerics import Array
 from fitline.sources.block import merge_notes
 
@@ -29,7 +29,7 @@ class DataSummary:
     weightless: int
     incomplete: frozenset[str]
     omitted: int  # a checksum of which rows were left out
-    notes: tuple[Note, ...]
+    notes: tuple[Message, ...]
 
     @property
     def gram(self) -> Array:
@@ -127,12 +127,11 @@ def describe(model: Model, values: Values) -> DataSummary:
 
 def _check(model: Model, dataset: Dataset, found: DataSummary, final: bool) -> None:
     if final and not found.rows:
-        reason = "it has no rows"
-        if found.missing:
-            reason = f"every row lacks a value in {listing(map(quote, sorted(found.incomplete)))}"
-        if found.weightless:
-            reason = "every complete row has a weight of zero"
-        raise DataError(f"{dataset.source.name or 'The table'} has too few rows to fit: {reason}.")
+        key = (
+            "all_weightless" if found.weightless else "all_missing" if found.missing else "no_rows"
+        )
+        columns = listing(map(quote, sorted(found.incomplete)))
+        raise DataError(key, table=dataset.source.title, columns=columns)
     for category, levels in zip(model.categories, found.levels, strict=True):
         check_level_count(category, levels, found.n if final else math.inf)
         if final:

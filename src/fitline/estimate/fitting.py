@@ -74,7 +74,7 @@ def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:
     if isinstance(method, Ridge):
         return with_ridge(ols, method, float(rows.summary.gram[0, 0]))
     if not ols.df_residual:
-        raise DataError("Too few rows: a robust fit needs more rows than coefficients. Add rows.")
+        raise DataError("robust_needs_rows")
     with RowCache(ols, rows, method.seed if isinstance(method, MM) else 0) as cache:
         match method:
             case Modified():
@@ -96,10 +96,7 @@ def _autoregressive(model: Model, dataset: Dataset, options: Options, rho: float
 
 def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:
     if dataset.source.distributed:
-        raise DataError(
-            "A dense error_cov ties every row to every other, so it cannot be streamed or spread "
-            "over a cluster. Use weights, AR1() or cluster standard errors."
-        )
+        raise DataError("matrix_on_cluster")
     covariance = generalised.Covariance(generalised.checked(options.error_cov), dataset)
     estimate, rows = _whitened(
         model, dataset, options, independent if covariance.singular else covariance
@@ -116,12 +113,9 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
     if n < len(design.names) and rank >= n and not (isinstance(options.method, Ridge) and n > 2):
-        raise DataError(
-            f"Too few rows: the model has {len(design.names):,} coefficients, and the usable rows "
-            f'number {n:,}. Add rows, drop terms, or use method "ridge".'
-        )
+        raise DataError("too_few_rows", terms=len(design.names), rows=n)
     if not rank:
-        raise DataError("Every term is zero in every row, so there is nothing to fit.")
+        raise DataError("all_terms_zero")
     df = n - rank
     assert found.moments is not None
     estimate = Estimate(
@@ -152,7 +146,4 @@ def _check_representable(estimate: Estimate) -> None:
     coef = np.abs(estimate.coef[solution.kept & (solution.coef != 0)])
     size = solution.sizes[len(solution.kept)]
     if not ((coef > 1e-305) & (coef < 1e305)).all() or not (size == 0 or 1e-135 < size < 1e150):
-        raise DataError(
-            "In these units a coefficient or a sum of squares is beyond what a float can hold. "
-            "Rescale the columns to be nearer 1."
-        )
+        raise DataError("beyond_float")

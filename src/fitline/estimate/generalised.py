@@ -12,7 +12,7 @@ from fitline.design.values import Values
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
-from fitline.messages import note
+from fitline.messages import Message, note
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix, dense_gram
 from fitline.numerics.summaries import add_each
@@ -26,26 +26,19 @@ def checked(given: Any) -> Array:
         shape = np.shape(given)
         matrix = np.asarray(given, dtype=float) if max(shape, default=0) <= MOST_ROWS else None
     except (TypeError, ValueError):
-        raise DataError("error_cov must be a square matrix of numbers, or AR1().") from None
+        raise DataError("matrix_form") from None
     if matrix is None:
-        raise DataError(
-            f"A dense error_cov cannot be streamed, so it is limited to {MOST_ROWS:,} rows. "
-            "Use weights or AR1()."
-        )
+        raise DataError("matrix_too_large", most=MOST_ROWS)
     if matrix.ndim != 2 or shape[0] != shape[1]:
-        raise DataError(
-            f"error_cov has the wrong size: it must be square, and its shape is {shape}. "
-            "For variances alone, pass their inverses as weights."
-        )
+        raise DataError("matrix_not_square", shape=shape)
     if not np.isfinite(matrix).all():
-        raise DataError("error_cov has a missing or infinite value. Fill every cell.")
+        raise DataError("matrix_not_finite")
     root = np.sqrt(np.abs(matrix.diagonal()))
     uneven = np.abs(matrix - matrix.T) > 1e-9 * np.outer(root, root)
     if uneven.any():
         i, j = np.argwhere(uneven)[0]
         raise DataError(
-            f"error_cov is asymmetric: row {i + 1}, column {j + 1} holds {matrix[i, j]:g}, "
-            f"and its mirror holds {matrix[j, i]:g}. A covariance matrix must be symmetric."
+            "matrix_asymmetric", row=i + 1, column=j + 1, value=matrix[i, j], mirror=matrix[j, i]
         )
     return matrix
 
@@ -79,7 +72,7 @@ class Covariance:
         def summarise(values: Values) -> tuple[int, list[Array]]:
             rows = values.block.positions.stop
             if rows > len(matrix):
-                raise _wrong_size(matrix, f"at least {rows:,}")
+                raise _wrong_size(matrix, Message("word.at_least", number=rows))
             return len(values.block), [values.pick(values.block.positions)]
 
         rows, used = dataset.fold(summarise, add_each, 1)
@@ -98,22 +91,15 @@ class Covariance:
         if not clear:
             self.values, self.vectors = np.linalg.eigh(self.correlations)
             if self.values[0] < -_ZERO_EIGENVALUE * max(self.values[-1], 1):
-                raise DataError(
-                    "error_cov is indefinite: it gives some combination of the errors a negative "
-                    "variance. Check its entries, and save them with all their digits."
-                )
+                raise DataError("matrix_indefinite")
             self.singular = self.values[0] <= _ZERO_EIGENVALUE or not hasattr(self, "root")
 
     def __call__(self, matrix: Matrix, values: Values) -> _Gathered:
         return _Gathered(self, (matrix.full().copy(),))
 
 
-def _wrong_size(matrix: Array, rows: str) -> DataError:
-    return DataError(
-        f"error_cov has the wrong size: it is {len(matrix):,} × {len(matrix):,}, and the "
-        f"table has {rows} rows. Give it a row for each, those with missing values included. "
-        "A dense matrix cannot be streamed; for many rows use weights or AR1()."
-    )
+def _wrong_size(matrix: Array, rows: str | Message) -> DataError:
+    return DataError("matrix_size", size=len(matrix), rows=rows)
 
 
 def with_singular(ols: Estimate, rows: FittedRows, covariance: Covariance) -> Estimate:
@@ -129,10 +115,7 @@ def with_singular(ols: Estimate, rows: FittedRows, covariance: Covariance) -> Es
     step = right[:count].T @ (left[:, :count].T @ residuals[fixed] / strengths[:count])
     residuals -= z @ step
     if np.linalg.norm(residuals[fixed]) > 1e-7 * np.linalg.norm(scaled[-1]):
-        raise DataError(
-            "The data contradict error_cov: it is singular, so some rows must fit the model "
-            "exactly or share one error, and they cannot. Check the matrix against the rows."
-        )
+        raise DataError("matrix_contradicted")
     free, sds = right[count:].T, np.sqrt(covariance.values[~fixed])
     orthonormal, triangle = np.linalg.qr(z[~fixed] @ free / sds[:, None])
     cov_factor = free @ np.linalg.inv(triangle)

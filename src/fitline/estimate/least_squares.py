@@ -22,7 +22,7 @@ EXACT_CELLS, _EXACT_COLUMNS = 4096, 16
 def least_squares(dataset: Dataset, design: Design, gram: Array, whitening: Whitening) -> Solution:
     """`gram` is the fast pass's. The solution is in the response's own units."""
     if not np.isfinite(gram).all():
-        raise DataError("The weights or the powers are too large to square. Change their units.")
+        raise DataError("too_large_to_square")
     structure = design.structure
     count = structure.coding.width
     is_exact = [

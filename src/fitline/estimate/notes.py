@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fitline.errors import listing, quote
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.first_pass import DataSummary
-from fitline.messages import Note, note
+from fitline.messages import Message, listing, note, quote
 from fitline.sources.block import Request
 from fitline.sources.source import Source
 
 
-def data_notes(source: Source, request: Request, found: DataSummary) -> Iterator[Note]:
+def data_notes(source: Source, request: Request, found: DataSummary) -> Iterator[Message]:
     """How the rows were read, and which were left out."""
     yield from source.notes(request)
     yield from found.notes
@@ -22,7 +21,7 @@ def data_notes(source: Source, request: Request, found: DataSummary) -> Iterator
         yield note("weightless", count=found.weightless)
 
 
-def notes_on(estimate: Estimate) -> Iterator[Note]:
+def notes_on(estimate: Estimate) -> Iterator[Message]:
     design = estimate.design
     yield from estimate.data_notes
     for name, kind in estimate.kinds.items():
@@ -54,7 +53,7 @@ def notes_on(estimate: Estimate) -> Iterator[Note]:
         yield note("weights_unknown")
 
 
-def _dependencies(estimate: Estimate) -> Iterator[Note]:
+def _dependencies(estimate: Estimate) -> Iterator[Message]:
     solution, names = estimate.solution, estimate.design.names
     if solution.kept.all():
         return

@@ -6,13 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar
 
-from fitline.errors import ModelError, listing
+from fitline.errors import ModelError, require
 from fitline.formula.syntax import Node
-
-
-def _require(holds: bool, name: str, wanted: str, value: object) -> None:
-    if not holds:
-        raise ModelError(f"{name} must be {wanted}; got {value!r}.")
+from fitline.messages import listing, named, option, wanted
 
 
 def _between(value: Any, low: float, high: float = math.inf) -> bool:
@@ -41,7 +37,7 @@ class Ridge:
 
     def __post_init__(self) -> None:
         valid = self.penalty in (None, 0) or _between(self.penalty, 0)
-        _require(valid, "penalty", "0 or more", self.penalty)
+        require(valid, "penalty", self.penalty, wanted("not_negative"))
 
 
 @dataclass(frozen=True)
@@ -53,8 +49,10 @@ class Modified:
     name: ClassVar[str] = "modified"
 
     def __post_init__(self) -> None:
-        _require(_between(self.k, 0), "k", "above 0", self.k)
-        _require(self.trim == 0 or _between(self.trim, 0, 0.5), "trim", "under 0.5", self.trim)
+        require(_between(self.k, 0), "huber_k", self.k, wanted("positive"))
+        require(
+            self.trim == 0 or _between(self.trim, 0, 0.5), "trim", self.trim, wanted("under_half")
+        )
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Huber:
     name: ClassVar[str] = "huber"
 
     def __post_init__(self) -> None:
-        _require(_between(self.k, 0), "k", "above 0", self.k)
+        require(_between(self.k, 0), "huber_k", self.k, wanted("positive"))
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class MM:
     name: ClassVar[str] = "mm"
 
     def __post_init__(self) -> None:
-        _require(_is_count(self.seed), "seed", "a whole number", self.seed)
+        require(_is_count(self.seed), "seed", self.seed, wanted("whole"))
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,9 @@ class AR1:
     rho: float | None = None
 
     def __post_init__(self) -> None:
-        _require(self.rho is None or _between(self.rho, -1, 1), "rho", "between -1 and 1", self.rho)
+        require(
+            self.rho is None or _between(self.rho, -1, 1), "rho", self.rho, wanted("correlation")
+        )
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class HAC:
     lags: int | None = None
 
     def __post_init__(self) -> None:
-        _require(self.lags is None or _is_count(self.lags), "lags", "a whole number", self.lags)
+        require(self.lags is None or _is_count(self.lags), "lags", self.lags, wanted("whole"))
 
 
 Method = OLS | Ridge | Modified | Huber | MM
@@ -121,14 +121,14 @@ COMPATIBLE = {
 def as_method(given: Any) -> Method:
     if isinstance(given, str) and given.lower() in METHODS:
         return METHODS[given.lower()]()
-    _require(isinstance(given, Method), "method", f"one of {listing(METHODS)}", given)
+    require(isinstance(given, Method), "method", given, wanted("one_of", choices=listing(METHODS)))
     return given  # type: ignore[no-any-return]
 
 
 def as_errors(given: Any) -> str | Cluster | HAC:
     given = given.lower() if isinstance(given, str) else given
     known = isinstance(given, Cluster | HAC) or given in ("classical", "hac", *SANDWICHES)
-    _require(known, "se", "classical, hc0 to hc3, HAC(lags) or Cluster(column)", given)
+    require(known, "se", given, wanted("standard_errors"))
     return HAC() if given == "hac" else given
 
 
@@ -142,16 +142,18 @@ class Options:
     se: str | Cluster | HAC = "classical"
 
     def __post_init__(self) -> None:
-        _require(self.sigma is None or _between(self.sigma, 0), "sigma", "above 0", self.sigma)
+        require(
+            self.sigma is None or _between(self.sigma, 0), "sigma", self.sigma, wanted("positive")
+        )
         given = ("weights", "frequencies", "error_cov", "sigma")
-        chosen = {name: name for name in given if getattr(self, name) is not None}
+        chosen = {name: named(name) for name in given if getattr(self, name) is not None}
         if self.method.name != "ols":
-            chosen[self.method.name] = f'method "{self.method.name}"'
+            chosen[self.method.name] = option(method=self.method.name)
         if self.se != "classical":
-            chosen["hc" if self.se in SANDWICHES else self.se_name] = f'se "{self.se_name}"'
+            chosen["hc" if self.se in SANDWICHES else self.se_name] = option(se=self.se_name)
         for a, b in combinations(chosen, 2):
             if b not in COMPATIBLE.get(a, ()):
-                raise ModelError(f"{chosen[a]} cannot be combined with {chosen[b]}. Leave one out.")
+                raise ModelError("incompatible", first=chosen[a], second=chosen[b])
 
     @property
     def se_name(self) -> str:

@@ -37,10 +37,7 @@ class FittedRows:
         except FitlineError:
             again = None
         if again is None or not self.summary.agrees_with(again):
-            raise DataError(
-                f"{self.dataset.source.name or 'The data'} has changed since the fit, "
-                "and this needs the rows that were fitted. Fit it again."
-            )
+            raise DataError("data_changed", table=self.dataset.source.title)
 
     def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T:
         return self.dataset.fold(summarise, merge, 2 * self.design.structure.slot_count)

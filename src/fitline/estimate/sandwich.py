@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, ModelError, listing
+from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.options import HAC, Cluster
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
-from fitline.messages import note
+from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
 from fitline.numerics.summaries import add_each, square_root
@@ -86,7 +86,7 @@ def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
     sums = collapse(rows.fold_whitened(summarise, merge)).drop("key").to_numpy()
     count = len(sums)
     if count < 2:
-        raise DataError("All rows are in one cluster. Cluster standard errors need two or more.")
+        raise DataError("one_cluster")
     correction = count / (count - 1) * (estimate.n - 1) / estimate.df_residual  # Stata's
     estimate = replace(estimate.detailing(clusters=count), df_tests=count - 1)
     return estimate, sums.T @ sums * correction
@@ -95,7 +95,7 @@ def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
 def _newey_west(estimate: Estimate, rows: FittedRows, given: int | None) -> tuple[Estimate, Array]:
     lags = math.floor(4 * (estimate.n / 100) ** (2 / 9) + 1e-12) if given is None else int(given)
     if lags >= estimate.n:
-        raise ModelError(f"{lags:,} lags need more than {estimate.n:,} rows. Use fewer lags.")
+        raise ModelError("too_many_lags", lags=lags, rows=estimate.n)
 
     def measure(scores: Array) -> Array:
         """Bartlett's weights are what squaring the moving sums gives."""

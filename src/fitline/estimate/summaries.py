@@ -12,11 +12,11 @@ import numpy as np
 
 from fitline.design.design import Design
 from fitline.design.values import VariableSpec
-from fitline.errors import DataError, ModelError, listing
+from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.model import Model
 from fitline.formula.syntax import column
-from fitline.messages import note
+from fitline.messages import Message, listing, note
 from fitline.numerics.solve import Solution
 
 Known = dict[str, Any]
@@ -46,28 +46,19 @@ _NEEDS = [tuple(inspect.signature(rule).parameters) for _, rule in _RULES]
 FIGURES = tuple(
     dict.fromkeys([*(name for needs in _NEEDS for name in needs), *(name for name, _ in _RULES)])
 )
-_NOT_NEGATIVE = {
-    "sxx": "Sxx, the sum of squares of x about its mean,",
-    "syy": "the total sum of squares",
-    "rss": "the residual sum of squares",
-    "regression_ss": "the residual sum of squares is above the total: the regression's",
-}
+_NOT_NEGATIVE = ("sxx", "syy", "rss", "regression_ss")
 
 
 def _derived(given: Mapping[str, Any]) -> Known:
     """In fractions of the decimals as typed, since sums of squares cancel."""
     for name, value in given.items():
         if name not in FIGURES:
-            raise ModelError(
-                f"{name} is not a figure that can be given. Choose from {listing(FIGURES, 30)}."
-            )
+            raise ModelError("unknown_figure", name=name, figures=listing(FIGURES, 30))
         if not (isinstance(value, numbers.Real) and math.isfinite(value)):
-            raise DataError(f"{name} must be a finite number; got {value!r}.")
+            raise DataError("figure_not_finite", name=name, value=value)
     known = {name: Fraction(str(float(value))) for name, value in given.items()}
     if known.get("n", Fraction(0)) < 3 or known["n"].denominator != 1:
-        raise DataError(
-            "n, the number of observations, must be given, and be a whole number of 3 or more."
-        )
+        raise DataError("figure_n")
     for _ in _RULES:
         for (name, rule), needs in zip(_RULES, _NEEDS, strict=True):
             if name not in known and known.keys() >= set(needs):
@@ -84,14 +75,11 @@ def _refuse_negative(known: Known) -> None:
     if -Fraction(1, 10**12) * size <= known.get("rss", 0) < 0:
         known["rss"] = Fraction(0)  # an exact fit, from sums that were added in floats
     if known.get("slope") == 0 and known.get("regression_ss"):
-        raise DataError(
-            "The figures contradict each other: a slope of 0 explains nothing. Check them."
-        )
-    for name, meaning in _NOT_NEGATIVE.items():
+        raise DataError("figures_zero_slope")
+    for name in _NOT_NEGATIVE:
         if known.get(name, 1) < 0 or (name == "sxx" and known.get(name) == 0):
             raise DataError(
-                f"The figures contradict each other: {meaning} would be {float(known[name]):.6g}. "
-                "Check them, and give them with all their digits."
+                "figures_negative", what=Message(f"what.{name}"), value=float(known[name])
             )
 
 
@@ -112,9 +100,11 @@ def _refuse_disagreement(known: Known) -> None:
                     > sum(abs(w - found) for w in wobbles) + abs(found) / 200
                 ):
                     raise DataError(
-                        f"The figures contradict each other: {name} is {float(known[name]):.6g}, "
-                        f"but {listing(needs)} make it {float(found):.6g}. "
-                        "Check them, or leave one out."
+                        "figures_disagree",
+                        name=name,
+                        given=float(known[name]),
+                        others=listing(needs),
+                        implied=float(found),
                     )
 
 
@@ -122,10 +112,7 @@ def from_figures(given: Mapping[str, Any], sigma: float | None, x: str, y: str) 
     """What does not follow stands at a placeholder, and is listed in `unknown`."""
     known = _derived(given)
     if not known.keys() >= {"rss", "regression_ss"}:
-        raise DataError(
-            "Too little is given. Beside n, give sum_x, sum_y, sum_xx, sum_xy and sum_yy; "
-            "or x_mean, y_mean, sxx, sxy and syy; or at least total_ss and residual_variance."
-        )
+        raise DataError("figures_too_few")
     unknown = tuple(name for name in ("intercept", "slope", "sxx", "x_mean") if name not in known)
     a, b = (float(known.get(name, math.nan)) for name in ("intercept", "slope"))
     n, rss, explained = int(known["n"]), float(known["rss"]), float(known["regression_ss"])

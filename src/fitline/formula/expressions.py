@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fitline.errors import ModelError, listing, quote
+from fitline.errors import ModelError
 from fitline.formula.syntax import Node, column
+from fitline.messages import listing, quote
 from fitline.numerics import Array
 
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
@@ -36,15 +37,14 @@ def bind(node: Node, resolve: Callable[[str], str]) -> Node:
     if node.op == "call":
         if node.value not in FUNCTIONS and node.value not in LEARNED:
             raise ModelError(
-                f"{quote(node.value)} is not a function that can be used here. The functions are "
-                f"{listing([*FUNCTIONS, *LEARNED])} and, as a whole term, C and poly."
+                "unknown_function",
+                name=quote(node.value),
+                functions=listing([*FUNCTIONS, *LEARNED]),
             )
         if len(node.args) != 1:
-            raise ModelError(f"{quote(node.text())}: {node.value} takes one argument.")
+            raise ModelError("one_argument", call=quote(node.text()), name=node.value)
     elif node.op not in _OPERATORS and node.op not in ("neg", "number"):
-        raise ModelError(
-            f"{quote(node.text())} is not arithmetic. Put a column's name in `backticks`."
-        )
+        raise ModelError("not_arithmetic", text=quote(node.text()))
     return node._replace(args=tuple(bind(arg, resolve) for arg in node.args))
 
 

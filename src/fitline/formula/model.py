@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from fitline.errors import ModelError, quote
+from fitline.errors import ModelError
 from fitline.formula.expressions import as_powers, bind, whole_number
 from fitline.formula.syntax import Node, column, power
+from fitline.messages import quote
 
 T = TypeVar("T")
 
@@ -99,17 +100,15 @@ class Expander:
     def model(self, response: Node, right: Node) -> Model:
         response = bind(response, self.resolve)
         if not response.columns():
-            raise ModelError(f"The response {quote(response.text())} uses no column.")
+            raise ModelError("response_without_column", response=quote(response.text()))
         taken = response.columns()
         others = [name for name in self.columns if name not in taken]
         expander = Expander(self.resolve, self.labels, others)
         terms = expander.add(right, [()])
         if not terms:
-            raise ModelError("The model has no terms. Add a predictor or keep the intercept.")
+            raise ModelError("no_terms")
         if any(term == (response,) for term in terms):
-            raise ModelError(
-                f"{quote(response.text())} is both the response and a predictor. Remove one."
-            )
+            raise ModelError("response_as_predictor", response=quote(response.text()))
         return Model(response, tuple(sorted(terms, key=len)))
 
     def add(self, node: Node, terms: list[Term], negated: bool = False) -> list[Term]:
@@ -177,7 +176,7 @@ class Expander:
         settings = [arg for arg in settings if (arg.op, arg.value) != ("keyword", "raw")]
         degree = whole_number(settings[1]) if len(settings) == 2 else None
         if degree is None:
-            raise ModelError(f"{quote(node.text())}: write it as poly(x, 2), with a whole degree.")
+            raise ModelError("poly_form", text=quote(node.text()))
         check_degree(degree)
         base = bind(settings[0], self.resolve)
         base = base if base.op in ("column", "call") else Node("call", (base,), "I")
@@ -206,7 +205,7 @@ class Expander:
             case (Node("column", _, name), Node("keyword", (level,), "ref")):
                 reference = level.value if level.op == "text" else level.text()
             case _:
-                raise ModelError(f'{quote(node.text())}: write it as C(g) or C(g, ref="b").')
+                raise ModelError("category_form", text=quote(node.text()))
         return Category(self.resolve(name), reference, self.resolve(name) not in self.labels)
 
 
@@ -225,16 +224,13 @@ def _distinct(terms: list[Term]) -> list[Term]:
 
 def _check_count(terms: int) -> None:
     if terms > MOST_COLUMNS:
-        raise ModelError(f"The formula has more than {MOST_COLUMNS:,} terms. Use fewer.")
+        raise ModelError("too_many_terms", most=MOST_COLUMNS)
 
 
 def check_degree(degree: int) -> None:
     if degree > MOST_DEGREE:
-        raise ModelError(f"Powers are limited to {MOST_DEGREE}. Lower the degree.")
+        raise ModelError("degree_too_high", most=MOST_DEGREE)
 
 
 def _not_a_term(node: Node) -> ModelError:
-    return ModelError(
-        f"{quote(node.text())} is not a term. Put arithmetic on columns inside I(), "
-        "and a column's name in `backticks` if it looks like a number."
-    )
+    return ModelError("not_a_term", text=quote(node.text()))

@@ -6,7 +6,8 @@ from typing import NamedTuple, NoReturn
 
 from rich.cells import cell_len
 
-from fitline.errors import ModelError, quote
+from fitline.errors import ModelError
+from fitline.messages import Message, quote
 
 MOST_CHARACTERS = 100_000
 MOST_DEPTH = 50
@@ -79,7 +80,7 @@ def parse_formula(text: str) -> tuple[Node, Node]:
     """The two sides of `response ~ terms`."""
     parser = _Parser(text)
     response = parser.sum()
-    parser.expect("~", 'Write the model as "y ~ x".')
+    parser.expect("~", "tilde")
     terms = parser.sum()
     parser.finish()
     return response, terms
@@ -99,8 +100,7 @@ def check_backticks(text: str, names: tuple[str, ...]) -> None:
         awkward = re.search(r"[^\W\d]", name) and not re.fullmatch(NAME, name)
         if awkward and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare):
             raise ModelError(
-                f"{quote(name)} is the name of a column, but here it would be read as a formula. "
-                f"To use the column, put it in backticks: {column(name).text(backticks=True)}"
+                "needs_backticks", name=quote(name), quoted=column(name).text(backticks=True)
             )
 
 
@@ -109,10 +109,7 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         if len(text) > MOST_CHARACTERS:
-            raise ModelError(
-                f"The formula is longer than {MOST_CHARACTERS:,} characters. "
-                'Use "." for all other columns.'
-            )
+            raise ModelError("formula_too_long", most=MOST_CHARACTERS)
         self.source, self.at, self.depth = text, 0, 0
         self.tokens: list[tuple[str, str, int]] = []
         for match in _TOKEN.finditer(text.rstrip()):
@@ -147,13 +144,13 @@ class _Parser:
     def atom(self) -> Node:
         if bracket := self.take("(", "{"):
             inner = self.sum()
-            self.expect(")" if bracket == "(" else "}", "Close the bracket.")
+            self.expect(")" if bracket == "(" else "}", "bracket")
             return inner if bracket == "(" else Node("call", (inner,), "I")
         if self.take("."):
             return Node("dot", (), ".")
         kind, value, _ = self.tokens[self.at]
         if kind in ("sign", "end"):
-            self.fail("A column, a number or a function should come here.")
+            self.fail("operand")
         self.at += 1
         if kind == "name" and self.take("("):
             return self.call(value.removeprefix("np.").removeprefix("numpy."))
@@ -167,13 +164,13 @@ class _Parser:
         args = [self.sum()]
         while self.take(","):
             args.append(self.sum())
-        self.expect(")", "Close the bracket.")
+        self.expect(")", "bracket")
         return Node("call", tuple(args), name)
 
     def deepen(self) -> None:
         self.depth += 1
         if self.depth > MOST_DEPTH:
-            self.fail(f"Nesting is limited to {MOST_DEPTH} levels.")
+            self.fail("depth", most=MOST_DEPTH)
 
     def take(self, *signs: str) -> str:
         kind, value, _ = self.tokens[self.at]
@@ -182,18 +179,21 @@ class _Parser:
         self.at += 1
         return value
 
-    def expect(self, sign: str, remedy: str) -> None:
+    def expect(self, sign: str, problem: str) -> None:
         if not self.take(sign):
-            self.fail(f'Expected "{sign}". {remedy}')
+            self.fail(problem, sign=sign)
 
     def finish(self) -> None:
         if self.tokens[self.at][0] != "end":
-            self.fail("Expected an operator. Put names with spaces or signs in `backticks`.")
+            self.fail("operator")
 
-    def fail(self, problem: str) -> NoReturn:
+    def fail(self, problem: str, **values: object) -> NoReturn:
         position = self.tokens[self.at][2]
         before, after = self.source[max(0, position - 50) : position], self.source[position:][:25]
         shown = re.sub(r"\s", " ", before + after)
         raise ModelError(
-            f"Cannot read the formula:\n  {shown}\n  {' ' * cell_len(before)}^\n{problem}"
+            "formula_syntax",
+            text=shown,
+            indent=" " * cell_len(before),
+            problem=Message(f"syntax.{problem}", **values),
         )

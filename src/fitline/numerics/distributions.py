@@ -7,11 +7,12 @@ import numpy as np
 from scipy import special
 
 from fitline.errors import ModelError
+from fitline.messages import named
 
 
 def check_probability(value: float, name: str = "level", example: float = 0.95) -> None:
     if not (isinstance(value, int | float | np.number) and 0 < value < 1):
-        raise ModelError(f"{name} must lie between 0 and 1, such as {example}; got {value!r}.")
+        raise ModelError("probability", name=named(name), example=example, value=value)
 
 
 def t_upper(tail: float, df: float) -> float:

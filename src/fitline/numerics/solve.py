@@ -112,7 +112,7 @@ def solve(gram: Array, problem: Problem, measure: Callable[[Replacement], Array]
                 both = measure(Replacement(columns, recipes, precise))
         gram, targets = both[np.ix_(current, current)], both[np.ix_(originals[count:], current)]
     else:
-        raise ModelError("The terms are too nearly dependent to tell apart. Drop some of them.")
+        raise ModelError("nearly_dependent")
     if swapped.any():
         raw_swap = problem.shift.apply(swap)
         exactly = problem.shift.exact_rows(Fixed.of(swap[:, swapped]))

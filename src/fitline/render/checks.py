@@ -3,31 +3,33 @@
 import math
 
 from fitline.analysis.checks.finding import Finding
-from fitline.messages import say
+from fitline.messages import Audience
 from fitline.render.document import Entries, Entry
 from fitline.render.numbers import number, p_clause
 
 
-def check_entries(findings: list[Finding], lang: str) -> Entries:
+def check_entries(findings: list[Finding], audience: Audience) -> Entries:
     entries = []
     for finding in findings:
-        figures = [f"{say(f'statistic.{finding.check}', lang)} = {number(finding.statistic, 3)}"]
+        figures = [f"{audience.say(f'statistic.{finding.check}')} = {number(finding.statistic, 3)}"]
         figures += [] if math.isnan(finding.p_value) else [p_clause(finding.p_value)]
         entries.append(
             Entry(
-                say(f"check.{finding.check}", lang),
-                finding.text(lang),
+                audience.say(f"check.{finding.check}"),
+                finding.text(audience),
                 "" if math.isnan(finding.statistic) else ", ".join(figures),
                 finding.status,
-                say(f"status.{finding.status}", lang),
+                audience.say(f"status.{finding.status}"),
             )
         )
     return Entries(entries)
 
 
-def check_verdict(findings: list[Finding], lang: str) -> str:
-    warned = [say(f"topic.{f.check}", lang) for f in findings if f.warns and f.check != "relation"]
+def check_verdict(findings: list[Finding], audience: Audience) -> str:
+    warned = [
+        audience.say(f"topic.{f.check}") for f in findings if f.warns and f.check != "relation"
+    ]
     if warned:
-        return say("report.warnings", lang, topics=say("word.comma", lang).join(warned))
+        return audience.say("report.warnings", topics=audience.say("word.comma").join(warned))
     tested = any(f.status == "ok" for f in findings if f.check not in ("relation", "collinearity"))
-    return say("report.no_warnings" if tested else "report.unchecked", lang)
+    return audience.say("report.no_warnings" if tested else "report.unchecked")

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from fitline.errors import DataError, listing
+from fitline.errors import DataError
+from fitline.messages import Audience, listing
 from fitline.render.document import Table
 from fitline.render.files import PathLike, writing
 from fitline.render.markdown import as_latex, as_markdown
@@ -23,7 +24,7 @@ def export(blocks: Iterable[pl.DataFrame], path: PathLike) -> None:
     """The format is that of the name's ending."""
     write = _WRITERS.get(Path(path).suffix.lower())
     if write is None:
-        raise DataError(f"Cannot tell the format of {path}. End its name with {listing(_WRITERS)}.")
+        raise DataError("unknown_ending", path=path, endings=listing(_WRITERS))
     with writing(path) as draft:
         write(iter(blocks), draft)
 
@@ -71,7 +72,7 @@ def _xlsx(blocks: Iterator[pl.DataFrame], path: Path) -> None:
         sheet, written = book.add_worksheet(), 0
         for block in blocks:
             if written + len(block) > MOST_SHEET_ROWS + 1:
-                raise DataError(f"A sheet holds {MOST_SHEET_ROWS:,} rows. Write CSV or Parquet.")
+                raise DataError("sheet_rows", most=MOST_SHEET_ROWS)
             for row in [block.columns] * (not written) + list(map(list, block.iter_rows())):
                 for column, cell in enumerate(row):
                     _write_cell(sheet, written, column, cell)
@@ -87,13 +88,15 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
     if not isinstance(cell, str):
         sheet.write(row, column, cell)
     elif len(cell) > _MOST_CELL_CHARACTERS:
-        raise DataError(f"Row {row} has text too long for a sheet's cell. Write CSV or Parquet.")
+        raise DataError("cell_too_long", row=row)
     else:
         sheet.write_string(row, column, cell)
 
 
 def _typeset(blocks: Iterator[pl.DataFrame], path: Path, render: Callable[[Table], str]) -> None:
-    path.write_text(render(tabulate(pl.concat(blocks, how="vertical_relaxed"))), encoding="utf-8")
+    path.write_text(
+        render(tabulate(pl.concat(blocks, how="vertical_relaxed"), Audience())), encoding="utf-8"
+    )
 
 
 _WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {

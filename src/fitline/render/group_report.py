@@ -9,8 +9,7 @@ from fitline.analysis.account import Account, digests
 from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.group_tables import GroupTables
 from fitline.analysis.prediction import Reach
-from fitline.errors import listing
-from fitline.messages import say
+from fitline.messages import Audience, listing
 from fitline.render.document import Gallery, Part
 from fitline.render.group_summary import group_parts, verdict
 from fitline.render.html import as_page
@@ -25,21 +24,25 @@ __all__ = ["MOST_LINES", "group_report"]
 
 
 def group_report(
-    tables: GroupTables, first: Mapping[int, Reach], level: float, lang: str, command: str | None
+    tables: GroupTables,
+    first: Mapping[int, Reach],
+    level: float,
+    audience: Audience,
+    command: str | None,
 ) -> str:
     data, model = tables.data, tables.data.model
-    document: list[Part] = [verdict(tables, level, lang)]
+    document: list[Part] = [verdict(tables, level, audience)]
     contexts = [
         (
             ", ".join(data.summary.keys[group]),
-            PlotContext(reach.estimate, Diagnostics(reach.rows), level, lang),
+            PlotContext(reach.estimate, Diagnostics(reach.rows), level, audience),
         )
         for group, reach in first.items()
         if reach.rows
     ]
     if contexts and contexts[0][1].is_simple:
         drawn = as_svg(figure_of([lambda ax: group_plots.lines(ax, contexts)]))
-        document.append(Gallery([(drawn, say("groups.lines", lang, count=MOST_LINES))]))
+        document.append(Gallery([(drawn, audience.say("groups.lines", count=MOST_LINES))]))
     coefficients = tables.coefficients(level)
     panels: list[tuple[str, str]] = []
     for term in tables.design.names[:4]:
@@ -48,7 +51,9 @@ def group_report(
             table=coefficients.filter(pl.col("term") == term),
             width=len(data.by),
         )
-        caption = "" if panels else say("groups.intervals", lang, count=group_plots.MOST_INTERVALS)
+        caption = (
+            "" if panels else audience.say("groups.intervals", count=group_plots.MOST_INTERVALS)
+        )
         if term in coefficients["term"]:
             panels.append((as_svg(figure_of([draw], small=True)), caption))
     found = data.summary.whole
@@ -57,10 +62,10 @@ def group_report(
     )
     document += [
         Gallery(panels),
-        *group_parts(tables, level, lang, 100),
-        *provenance(account, command, lang),
+        *group_parts(tables, level, audience, 100),
+        *provenance(account, command, audience),
     ]
-    title = say(
-        "report.title", lang, response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
+    title = audience.say(
+        "report.title", response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
     )
-    return as_page(title, document, lang)
+    return as_page(title, document, audience.lang)

@@ -8,15 +8,14 @@ import polars as pl
 from fitline.analysis.group_tables import GroupTables
 from fitline.errors import FitlineError
 from fitline.estimate.notes import data_notes
-from fitline.messages import say
+from fitline.messages import Audience
 from fitline.render.document import Bullets, Heading, Lead, Paragraph, Part
 from fitline.render.numbers import number, p_clause, percent, tabulate
 
 
-def verdict(tables: GroupTables, level: float, lang: str) -> Lead:
-    text = say(
+def verdict(tables: GroupTables, level: float, audience: Audience) -> Lead:
+    text = audience.say(
         "groups.count",
-        lang,
         count=len(tables.keys),
         formula=tables.data.model.formula,
         by=", ".join(tables.data.by),
@@ -25,16 +24,16 @@ def verdict(tables: GroupTables, level: float, lang: str) -> Lead:
         _, _, f, p_value = tables.same_slopes().row(0)
         if p_value is not None:
             key = "groups.differ" if p_value < 1 - level else "groups.agree"
-            text += say("word.space", lang) + say(
-                key, lang, test=f"F = {number(f, 5)}, {p_clause(p_value)}"
+            text += audience.say("word.space") + audience.say(
+                key, test=f"F = {number(f, 5)}, {p_clause(p_value)}"
             )
     return Lead(text, warning=bool(tables.failed))
 
 
-def group_parts(tables: GroupTables, level: float, lang: str, most: int) -> Iterator[Part]:
+def group_parts(tables: GroupTables, level: float, audience: Audience, most: int) -> Iterator[Part]:
     """The first `most` groups."""
     width = len(tables.data.by)
-    found, coefficients = tables.statistics(lang), tables.coefficients(level)
+    found, coefficients = tables.statistics(audience), tables.coefficients(level)
     shown = found[:most]
     keys = found.columns[:width]
     coefficients = coefficients.filter(
@@ -43,28 +42,31 @@ def group_parts(tables: GroupTables, level: float, lang: str, most: int) -> Iter
     labels = {"level": percent(level), "alpha": "", "symbol": "F"}
     own = {name: name for name in coefficients.columns[:width]}
     columns = ("term", "estimate", "std_error", "p_value", "lower", "upper")
-    yield Heading(say("report.coefficients", lang))
+    yield Heading(audience.say("report.coefficients"))
     yield tabulate(
-        coefficients, lang, own | {name: say(f"column.{name}", lang, **labels) for name in columns}
+        coefficients,
+        audience,
+        own | {name: audience.say(f"column.{name}", **labels) for name in columns},
     )
-    yield Heading(say("groups.statistics", lang))
+    yield Heading(audience.say("groups.statistics"))
     figures = {
         "n": "n",
         "sigma": "s",
         "r_squared": "R²",
         "f": "F",
-        "p_value": say("column.p_value", lang),
+        "p_value": audience.say("column.p_value"),
     }
-    yield tabulate(shown, lang, {name: name for name in keys} | figures)
+    yield tabulate(shown, audience, {name: name for name in keys} | figures)
     if len(found) > most:
-        yield Paragraph(say("groups.abridged", lang, shown=most, count=len(found)))
+        yield Paragraph(audience.say("groups.abridged", shown=most, count=len(found)))
     data = tables.data
     notes = [
-        remark.text(lang) for remark in data_notes(data.source, data.request, data.summary.whole)
+        audience.text(remark)
+        for remark in data_notes(data.source, data.request, data.summary.whole)
     ]
     notes += [
         f"{', '.join(map(str, row[:width]))}: {row[-1]}"
         for row in found.drop_nulls("reason")[:most].rows()
     ]
     if notes:
-        yield from (Heading(say("summary.notes", lang)), Bullets(notes))
+        yield from (Heading(audience.say("summary.notes")), Bullets(notes))

@@ -17,7 +17,7 @@ from fitline.estimate.estimate import Baseline, Details, Estimate
 from fitline.formula.expressions import bind
 from fitline.formula.model import Category, Factor, Model
 from fitline.formula.syntax import Node, parse_expression
-from fitline.messages import Note
+from fitline.messages import Audience, note
 from fitline.numerics import Array
 from fitline.numerics.solve import Solution
 from fitline.render.json import plain
@@ -61,7 +61,10 @@ def dumps(estimate: Estimate, largest_leverage: float | None) -> str:
             "unknown": estimate.unknown,
             # A note may quote a row that was skipped, and no text of the file's is saved.
             "notes": [
-                [n.key, n.values | ({"text": "…"} if "text" in n.values else {})]
+                [
+                    n.key.removeprefix("note."),
+                    n.values | ({"text": "…"} if "text" in n.values else {}),
+                ]
                 for n in estimate.data_notes
             ],
         }
@@ -94,7 +97,7 @@ def _checksum(record: dict[str, Any]) -> str:
 
 def load(path: Path) -> tuple[Estimate, float | None]:
     """The estimate, and the largest leverage among the rows that were fitted."""
-    damaged = DataError(f"{path} is damaged, or is not a saved model. Save the model again.")
+    damaged = DataError("model_damaged", path=path)
     try:
         if path.stat().st_size > MOST_BYTES:
             raise damaged
@@ -107,10 +110,12 @@ def load(path: Path) -> tuple[Estimate, float | None]:
                 raise damaged
             estimate, largest = _estimate(record), record["largest_leverage"]
             with np.errstate(all="ignore"):
-                as_text(summary(estimate))  # whatever is wrong with it must show now, not in use
+                as_text(
+                    summary(estimate, 0.95, Audience())
+                )  # whatever is wrong with it must show now, not in use
             return estimate, None if largest is None else float(largest)
     except OSError as error:
-        raise DataError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+        raise DataError("cannot_open", path=path, reason=error.strerror) from None
     except (
         FitlineError,
         ValueError,
@@ -123,8 +128,7 @@ def load(path: Path) -> tuple[Estimate, float | None]:
     ):
         raise damaged from None
     raise DataError(
-        f"{path} has format {record['format_version']}, from a newer fitline; "
-        f"this one reads up to format {FORMAT_VERSION}. Upgrade fitline."
+        "model_newer", path=path, version=record["format_version"], known=FORMAT_VERSION
     )
 
 
@@ -198,7 +202,7 @@ def _estimate(record: dict[str, Any]) -> Estimate:
         low=_array(record["low"], count),
         high=_array(record["high"], count),
         solution=solution,
-        data_notes=tuple(Note(key, values) for key, values in record["notes"]),
+        data_notes=tuple(note(key, **values) for key, values in record["notes"]),
         cov_factor=_optional(record["spread"], rank, -1),
         no_variance=_optional(record["unknowable"], rank, -1),
         ols=ols

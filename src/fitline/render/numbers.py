@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from fitline.messages import catalogue, say
+from fitline.messages import Audience
+from fitline.messages.catalogue import templates
 from fitline.render.document import Table
 
 NULL = "–"
@@ -51,23 +52,28 @@ def digits_to_resolve(size: float | None, step: float | None) -> int:
 
 
 def tabulate(
-    frame: pl.DataFrame, lang: str = "en", headers: Mapping[str, str] | None = None
+    frame: pl.DataFrame, audience: Audience, headers: Mapping[str, str] | None = None
 ) -> Table:
     """Any result table. `headers` chooses the columns and names them."""
     headers = headers or {name: name for name in frame.columns}
     rows = []
     for row in frame.iter_rows(named=True):
         digits = _row_digits(row)
-        rows.append([_cell(name, row[name], digits, lang) for name in headers])
+        rows.append([_cell(name, row[name], digits, audience) for name in headers])
     text = [i for i, name in enumerate(headers) if frame.schema[name] == pl.String]
     return Table(list(headers.values()), rows, text)
 
 
-def answer_table(frame: pl.DataFrame, lang: str) -> Table:
+def answer_table(frame: pl.DataFrame, audience: Audience) -> Table:
     """With our own columns' names in the reader's language."""
     return tabulate(
-        frame, lang, {name: catalogue(lang).get(f"answer.{name}", name) for name in frame.columns}
+        frame, audience, {name: _translated("answer", name, audience) for name in frame.columns}
     )
+
+
+def _translated(section: str, word: str, audience: Audience) -> str:
+    """One of our own words in the reader's language. Any other is the user's, and stays."""
+    return templates(audience.lang, "results").get(f"{section}.{word}", word)
 
 
 def _row_digits(row: Mapping[str, object]) -> int:
@@ -78,12 +84,12 @@ def _row_digits(row: Mapping[str, object]) -> int:
     return 6
 
 
-def _cell(name: str, value: object, digits: int, lang: str) -> str:
+def _cell(name: str, value: object, digits: int, audience: Audience) -> str:
     if isinstance(value, bool):
-        return say("word.yes" if value else "word.no", lang)
+        return audience.say("word.yes" if value else "word.no")
     if not isinstance(value, float):
-        if name in ("status", "limit", "convention") and lang != "en":
-            return catalogue(lang).get(f"value.{value}", str(value or NULL))
+        if name in ("status", "limit", "convention") and audience.lang != "en":
+            return _translated("value", str(value or NULL), audience)
         return NULL if value is None else str(value)
     if name == "p_value":
         return p_value(value)

@@ -7,8 +7,7 @@ from importlib.metadata import version
 from fitline.analysis.account import Account
 from fitline.analysis.checks.run import run_checks, why_no_residuals
 from fitline.analysis.inference import statistics
-from fitline.errors import listing
-from fitline.messages import say
+from fitline.messages import Audience, listing
 from fitline.render import summary
 from fitline.render.checks import check_entries, check_verdict
 from fitline.render.document import Entries, Entry, Gallery, Heading, Lead, Paragraph, Part, Table
@@ -22,38 +21,41 @@ MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 200, 14, 100
 
 
 def report(context: PlotContext, account: Account | None, command: str | None) -> str:
-    estimate, lang = context.estimate, context.lang
+    estimate, audience = context.estimate, context.audience
     model, found = estimate.design.model, statistics(estimate)
     findings = run_checks(estimate, context.diagnostics)
-    title = say(
-        "report.title", lang, response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
+    title = audience.say(
+        "report.title", response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
     )
-    verdicts = summary.verdict(estimate, found, context.level, lang), check_verdict(findings, lang)
+    verdicts = (
+        summary.verdict(estimate, found, context.level, audience),
+        check_verdict(findings, audience),
+    )
     main = "robust" if estimate.robust and context.is_simple and context.diagnostics else "fit"
     document: list[Part] = [
-        Lead(say("word.space", lang).join(verdicts), warning=any(f.warns for f in findings)),
+        Lead(audience.say("word.space").join(verdicts), warning=any(f.warns for f in findings)),
         summary.equation(estimate),
-        Paragraph(summary.method_line(estimate, lang)),
+        Paragraph(summary.method_line(estimate, audience)),
         _gallery(
             replace(context, question=Question()), main, *["ridge"] * (estimate.method == "ridge")
         ),
-        Heading(say("report.coefficients", lang)),
-        *abridged(summary.coefficient_table(estimate, context.level, lang), lang),
-        summary.statistics_line(estimate, found, lang),
-        *summary.notes(estimate, lang),
+        Heading(audience.say("report.coefficients")),
+        *abridged(summary.coefficient_table(estimate, context.level, audience), audience),
+        summary.statistics_line(estimate, found, audience),
+        *summary.notes(estimate, audience),
     ]
     if estimate.ols is None:
         document += [
-            Heading(say("report.anova", lang)),
-            summary.anova_table(estimate, context.level, lang),
+            Heading(audience.say("report.anova")),
+            summary.anova_table(estimate, context.level, audience),
         ]
-    document += [Heading(say("report.checks", lang)), check_entries(findings, lang)]
+    document += [Heading(audience.say("report.checks")), check_entries(findings, audience)]
     if not why_no_residuals(estimate, context.diagnostics):
         document.append(_gallery(context, "residuals", "order", "qq", "influence"))
     for question in (context.question, *context.further):
         document += _answer(replace(context, question=question))
-    document += provenance(account, command, lang)
-    return as_page(title, document, lang)
+    document += provenance(account, command, audience)
+    return as_page(title, document, audience.lang)
 
 
 def _gallery(context: PlotContext, *kinds: str) -> Gallery:
@@ -67,26 +69,26 @@ def _gallery(context: PlotContext, *kinds: str) -> Gallery:
         [
             (
                 as_svg(figure_of([part], small=len(parts) > 1)),
-                "" if i else say(f"caption.{kind}", context.lang),
+                "" if i else context.audience.say(f"caption.{kind}"),
             )
             for kind, i, part in parts
         ]
     )
 
 
-def abridged(table: Table, lang: str, total: int = 0) -> list[Part]:
+def abridged(table: Table, audience: Audience, total: int = 0) -> list[Part]:
     total = total or len(table.rows)
     rows = [[cell[:_MOST_CHARACTERS] for cell in row] for row in table.rows[:MOST_ROWS]]
-    more = [Paragraph(say("report.abridged", lang, shown=MOST_ROWS))] * (total > MOST_ROWS)
+    more = [Paragraph(audience.say("report.abridged", shown=MOST_ROWS))] * (total > MOST_ROWS)
     return [replace(table, rows=rows), *more]
 
 
 def _answer(context: PlotContext) -> Iterator[Part]:
-    asked, lang = context.question, context.lang
+    asked, audience = context.question, context.audience
     if asked.answer is None:
         return
     kind = asked.kind
-    yield Heading(say(f"report.{kind}", lang))
+    yield Heading(audience.say(f"report.{kind}"))
     if kind == "control":
         limits = {
             "low": number(asked.low),
@@ -95,44 +97,48 @@ def _answer(context: PlotContext) -> Iterator[Part]:
         }
         which = "low" if asked.high is None else "high" if asked.low is None else "both"
         yield Paragraph(
-            say(
+            audience.say(
                 f"report.control_{which}",
-                lang,
                 x=context.curve().name,
                 response=context.estimate.response.name,
                 **limits,
             )
         )
-    yield from (Paragraph(remark.text(lang)) for remark in asked.remarks)
+    yield from (Paragraph(audience.text(remark)) for remark in asked.remarks)
     shown = asked.answer[:MOST_ROWS, -_MOST_COLUMNS:]
     if kind == "calibrate" and shown.columns[-1] == "undiluted_upper":  # one interval fits a page
         shown = shown.drop("lower", "upper")
     if len(shown):
-        yield from abridged(answer_table(shown, lang), lang, len(asked.answer))
+        yield from abridged(answer_table(shown, audience), audience, len(asked.answer))
     if kind == "control":
         yield _gallery(context, "control")
     elif kind == "calibrate" and (context.is_simple or asked.at):
         yield _gallery(context, "calibration")
 
 
-def provenance(account: Account | None, command: str | None, lang: str) -> list[Part]:
+def provenance(account: Account | None, command: str | None, audience: Audience) -> list[Part]:
     """Every input row, and what made this page."""
 
     def entry(key: str, text: str) -> Entry:
-        return Entry(say(f"account.{key}", lang), text)
+        return Entry(audience.say(f"account.{key}"), text)
 
     entries = []
     if account is not None:
         entries += [entry("rows", f"{account.rows:,}"), entry("used", f"{account.used:,}")]
         for key, (count, rows) in account.left_out.items():
             entries.append(
-                entry(key, say("account.which", lang, count=count, rows=listing(rows, MOST_ROWS)))
+                entry(
+                    key, audience.say("account.which", count=count, rows=listing(rows, MOST_ROWS))
+                )
             )
-        entries += [entry("reading", remark.text(lang)) for remark in account.reading]
+        entries += [entry("reading", audience.text(remark)) for remark in account.reading]
         for name, digest in account.files:
-            entries += [entry("file", name), entry("hash", digest or say("account.changed", lang))]
+            entries += [
+                entry("file", name),
+                entry("hash", digest or audience.say("account.changed")),
+            ]
     entries += [entry("command", command)] if command else []
     return [
-        Heading(say("report.account", lang)),
+        Heading(audience.say("report.account")),
         Entries([*entries, entry("version", f"fitline {version('fitline')}")]),
     ]

@@ -9,7 +9,7 @@ from fitline.analysis.anova import anova
 from fitline.analysis.inference import Statistics, coefficients, statistics
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.notes import notes_on
-from fitline.messages import say
+from fitline.messages import Audience
 from fitline.render.document import Bullets, Equation, Figures, Heading, Paragraph, Part, Table
 from fitline.render.numbers import NULL, digits_to_resolve, number, p_clause, percent, tabulate
 
@@ -17,21 +17,21 @@ _MOST_TERMS_IN_EQUATION = 24
 
 
 def summary(
-    estimate: Estimate, level: float = 0.95, lang: str = "en", anova_type: int | None = None
+    estimate: Estimate, level: float, audience: Audience, anova_type: int | None = None
 ) -> list[Part]:
     found = statistics(estimate)
     return [
         equation(estimate),
-        Paragraph(method_line(estimate, lang)),
-        coefficient_table(estimate, level, lang),
-        statistics_line(estimate, found, lang),
+        Paragraph(method_line(estimate, audience)),
+        coefficient_table(estimate, level, audience),
+        statistics_line(estimate, found, audience),
         *(
-            [anova_table(estimate, level, lang, anova_type)]
+            [anova_table(estimate, level, audience, anova_type)]
             if estimate.ols is None or anova_type
             else []
         ),
-        Paragraph(verdict(estimate, found, level, lang)),
-        *notes(estimate, lang),
+        Paragraph(verdict(estimate, found, level, audience)),
+        *notes(estimate, audience),
     ]
 
 
@@ -54,7 +54,7 @@ def equation(estimate: Estimate) -> Equation:
     return Equation(parts + ["+ …"] * int(kept.sum() > _MOST_TERMS_IN_EQUATION))
 
 
-def method_line(estimate: Estimate, lang: str) -> str:
+def method_line(estimate: Estimate, audience: Audience) -> str:
     """What was fitted, with what the method found."""
     details = {
         name: number(value) if isinstance(value, float) else value
@@ -68,39 +68,45 @@ def method_line(estimate: Estimate, lang: str) -> str:
         keys[1] = "errors.ar1_estimated"
     if estimate.cov_factor is None:
         keys[2] = "se.classical"
-    parts = filter(None, (say(key, lang, **details) for key in keys))
-    return say("summary.method", lang, method=say("word.semicolon", lang).join(parts), n=estimate.n)
+    parts = filter(None, (audience.say(key, **details) for key in keys))
+    return audience.say(
+        "summary.method", method=audience.say("word.semicolon").join(parts), n=estimate.n
+    )
 
 
-def coefficient_table(estimate: Estimate, level: float, lang: str) -> Table:
+def coefficient_table(estimate: Estimate, level: float, audience: Audience) -> Table:
     frame = coefficients(estimate, level)
     if estimate.method == "ridge":
         frame = frame.select("term", "estimate", "std_error")
     if estimate.ols is not None and estimate.method != "ols":
         frame = frame.drop("statistic", strict=False)  # to make room
         frame = frame.insert_column(2, pl.Series("ols", estimate.ols.coef, nan_to_null=True))
-    headers = _headers(frame, level, lang)
+    headers = _headers(frame, level, audience)
     if "statistic" in headers:
         headers["statistic"] = "z" if estimate.sigma_known else "t"
-    return tabulate(frame, lang, headers)
+    return tabulate(frame, audience, headers)
 
 
-def anova_table(estimate: Estimate, level: float, lang: str, kind: int | None = None) -> Table:
+def anova_table(
+    estimate: Estimate, level: float, audience: Audience, kind: int | None = None
+) -> Table:
     frame = anova(estimate, kind, level)
     sources = frame["source"].to_list()
     for row in range(0 if kind is None else len(sources) - 1, len(sources)):
-        sources[row] = say(f"source.{sources[row].lower()}", lang)
+        sources[row] = audience.say(f"source.{sources[row].lower()}")
     symbol = "χ²" if estimate.sigma_known else "F"
-    headers = _headers(frame, level, lang, symbol=symbol)
-    return tabulate(frame.with_columns(source=pl.Series(sources)), lang, headers)
+    headers = _headers(frame, level, audience, symbol=symbol)
+    return tabulate(frame.with_columns(source=pl.Series(sources)), audience, headers)
 
 
-def _headers(frame: pl.DataFrame, level: float, lang: str, symbol: str = "") -> dict[str, str]:
+def _headers(
+    frame: pl.DataFrame, level: float, audience: Audience, symbol: str = ""
+) -> dict[str, str]:
     shares = {"level": percent(level), "alpha": f"{100 - 100 * level:.4g}%", "symbol": symbol}
-    return {name: say(f"column.{name}", lang, **shares) for name in frame.columns}
+    return {name: audience.say(f"column.{name}", **shares) for name in frame.columns}
 
 
-def statistics_line(estimate: Estimate, found: Statistics, lang: str) -> Figures:
+def statistics_line(estimate: Estimate, found: Statistics, audience: Audience) -> Figures:
     near_one = digits_to_resolve(1, 1 - found.r_squared if not estimate.solution.exact else 0)
     figures = {
         "sigma_known" if estimate.sigma_known else "sigma": number(found.sigma),
@@ -116,35 +122,35 @@ def statistics_line(estimate: Estimate, found: Statistics, lang: str) -> Figures
     }
     return Figures(
         [
-            f"{say(f'figure.{key}', lang)} = {value}"
+            f"{audience.say(f'figure.{key}')} = {value}"
             for key, value in figures.items()
             if value != NULL
         ]
     )
 
 
-def verdict(estimate: Estimate, found: Statistics, level: float, lang: str) -> str:
+def verdict(estimate: Estimate, found: Statistics, level: float, audience: Audience) -> str:
     response = estimate.design.model.response.text()
     if estimate.flat:
-        return say("verdict.flat", lang, response=response)
+        return audience.say("verdict.flat", response=response)
     if not estimate.df_regression:
-        return say("verdict.mean_only", lang, response=response)
+        return audience.say("verdict.mean_only", response=response)
     if math.isnan(found.p_value):
         if estimate.method == "ridge":
-            return say("verdict.ridge", lang, share=percent(found.r_squared), response=response)
+            return audience.say("verdict.ridge", share=percent(found.r_squared), response=response)
         untested = "untested" if estimate.se == "classical" else "untested_sandwich"
-        return say(f"verdict.{'exact' if estimate.solution.exact else untested}", lang)
+        return audience.say(f"verdict.{('exact' if estimate.solution.exact else untested)}")
     test = (
         f"{'χ²' if estimate.sigma_known else 'F'} = {number(found.f, 5)}, {p_clause(found.p_value)}"
     )
     key = "significant" if found.p_value < 1 - level else "not_significant"
-    text = say(f"verdict.{key}", lang, alpha=f"{100 - 100 * level:.4g}%", test=test)
+    text = audience.say(f"verdict.{key}", alpha=f"{100 - 100 * level:.4g}%", test=test)
     if math.isnan(found.r_squared) or estimate.constant is None:
-        return say("verdict.plain", lang, verdict=text)
+        return audience.say("verdict.plain", verdict=text)
     share = percent(found.r_squared)
-    return say("verdict.explains", lang, verdict=text, share=share, response=response)
+    return audience.say("verdict.explains", verdict=text, share=share, response=response)
 
 
-def notes(estimate: Estimate, lang: str) -> list[Part]:
-    sentences = [note.text(lang) for note in notes_on(estimate)]
-    return [Heading(say("summary.notes", lang)), Bullets(sentences)] if sentences else []
+def notes(estimate: Estimate, audience: Audience) -> list[Part]:
+    sentences = [audience.text(note) for note in notes_on(estimate)]
+    return [Heading(audience.say("summary.notes")), Bullets(sentences)] if sentences else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fitline.errors import DataError
-from fitline.messages import Note
+from fitline.messages import Message
 from fitline.sources.block import Block, Request
 from fitline.sources.columns import fill, kind_of
 from fitline.sources.memory import as_column
@@ -31,7 +31,7 @@ class Attached(Wrapper):
     def level_order(self, column: str) -> tuple[str, ...] | None:
         return None if column in self._vectors else self.inner.level_order(column)
 
-    def notes(self, request: Request) -> tuple[Note, ...]:
+    def notes(self, request: Request) -> tuple[Message, ...]:
         return self.inner.notes(self._share(request, own=False))
 
     def sample(self, request: Request) -> tuple[Block, bool]:
@@ -63,7 +63,4 @@ class Attached(Wrapper):
     def _check_length(self, rows: int) -> None:
         for name, values in self._vectors.items():
             if len(values) != rows:
-                raise DataError(
-                    f"The table has {rows:,} rows, and the {name[1:-1]} number {len(values):,}. "
-                    "Give one for each row, those with missing values included."
-                )
+                raise DataError("vector_length", rows=rows, name=name[1:-1], length=len(values))

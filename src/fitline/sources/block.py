@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fitline.errors import listing
-from fitline.messages import Note
+from fitline.messages import Message, listing
 from fitline.numerics import Array
 
 
@@ -42,7 +41,7 @@ class Block:
     # What float64 drops from long integers and timestamps.
     remainders: dict[str, Array] = field(default_factory=dict)
     labels: dict[str, Labels] = field(default_factory=dict)
-    notes: tuple[Note, ...] = ()  # on how these rows were read
+    notes: tuple[Message, ...] = ()  # on how these rows were read
     carried: pl.DataFrame | None = None
     # The first of `numbers` again, where they lie side by side in a matrix stored by rows.
     grid: Array | None = None
@@ -51,7 +50,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def place(self, index: int) -> str:
+    def place(self, index: int) -> Message:
         return place(self.origin, (self.rows if self.own_rows is None else self.own_rows)[index])
 
     def starting_at(self, position: int, renumber: bool = False) -> "Block":
@@ -127,7 +126,7 @@ def joined(blocks: Sequence[Block]) -> Block:
     )
 
 
-def merge_notes(earlier: tuple[Note, ...], later: tuple[Note, ...]) -> tuple[Note, ...]:
+def merge_notes(earlier: tuple[Message, ...], later: tuple[Message, ...]) -> tuple[Message, ...]:
     """Notes that count rows of one kind become one."""
     merged = list(earlier)
     for new in later:
@@ -135,16 +134,16 @@ def merge_notes(earlier: tuple[Note, ...], later: tuple[Note, ...]) -> tuple[Not
         if same:
             old = merged[same[0]].values
             rows = listing(f"{old['rows']}, {new.values['rows']}".split(", "), 5)
-            merged[same[0]] = Note(
-                new.key, old | {"count": old["count"] + new.values["count"], "rows": rows}
+            merged[same[0]] = Message(
+                new.key, **old | {"count": old["count"] + new.values["count"], "rows": rows}
             )
         elif new not in merged:
             merged.append(new)
     return tuple(merged)
 
 
-def place(origin: str | None, row: int) -> str:
-    return f"{origin}, row {row}" if origin else f"Row {row}"
+def place(origin: str | None, row: int) -> Message:
+    return Message("place.in_file" if origin else "place.row", file=origin, row=int(row))
 
 
 def as_array(numbers: range | Array) -> Array:

@@ -177,13 +177,9 @@ class FilesOnCluster(Wrapper):
         try:
             threads = max(sum(get_client().nthreads().values()), 1)
         except ValueError:
-            raise DataError(
-                "There is no Dask client. Start one with distributed.Client first."
-            ) from None
+            raise DataError("no_dask_client") from None
         if not local.origins:
-            raise DataError(
-                "Workers cannot read standard input. Give a file that they can all open."
-            )
+            raise DataError("stdin_on_cluster")
         wanted = -(-threads // len(local.origins))
         self._parts = [
             _FilePart(origin.path, options, index, count)

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, quote
+from fitline.errors import DataError
+from fitline.messages import quote
 from fitline.numerics import Array
 from fitline.numerics.extended import two_product, two_sum
 from fitline.sources.block import Block, Labels, Request
@@ -37,9 +38,7 @@ def kind_of(part: Array | pl.Series, name: str) -> Kind:
         return "flag"
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return "label"
-    raise DataError(
-        f"Column {quote(name)} holds {dtype} values. Convert it to numbers, dates or text."
-    )
+    raise DataError("column_type", column=quote(name), type=dtype)
 
 
 def fill(block: Block, request: Request, parts: dict[str, Array | pl.Series]) -> Block:
@@ -80,8 +79,7 @@ def _from_text(cells: pl.Series, name: str, block: Block) -> pl.Series:
             return cells.str.to_datetime()
     index = (cells.is_not_null() & numbers.is_null()).arg_true()[0]
     raise DataError(
-        f"{block.place(index)}, column {quote(name)}: {quote(cells[index])} is not a number.\n"
-        "Correct the cell, or use a column of numbers here."
+        "text_for_number", place=block.place(index), column=quote(name), cell=quote(cells[index])
     )
 
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, listing, quote
+from fitline.errors import DataError
+from fitline.messages import listing, option, quote
+from fitline.messages.options import TO_FILL_IN
 from fitline.numerics import Array
 from fitline.sources.memory import MemorySource, check_indexes, is_pandas
 from fitline.sources.opening import is_table, open_source
@@ -47,13 +49,16 @@ def open_new(new: Any, names: Sequence[str]) -> Source:
         return open_new(new.to_dict(), names)
     if is_table(new):
         return open_source(new)
-    columns = _split(new if _is_sized(new) else [new], "the new data")
+    columns = _split(new if _is_sized(new) else [new], "new")
     if len(columns) == 1 < len(names) == len(columns[0]) and np.ndim(new) == 1:
         columns = [[value] for value in columns[0]]
     if names and len(columns) != len(names):
         raise DataError(
-            f"The model needs {len(names)} columns ({listing(map(quote, names))}), "
-            f"and the new data has {len(columns)}. Pass a table or a dict with those names."
+            "new_data_columns",
+            needed=len(names),
+            columns=listing(map(quote, names)),
+            given=len(columns),
+            example=option(points=dict.fromkeys(names, TO_FILL_IN)),
         )
     return MemorySource(dict(zip(names or ["x"], columns, strict=False)), _by_rows(new))
 
@@ -76,9 +81,7 @@ def like_input(result: pl.DataFrame, given: Any) -> Any:
 def lazily(predict: Callable[[Any], Any], frame: Any, weights: Any) -> Any:
     """Apply a prediction to each partition of a Dask frame, when it is computed."""
     if np.ndim(weights):
-        raise DataError(
-            "For a Dask frame, give the weights as a column, an expression or a number."
-        )
+        raise DataError("dask_weights")
     return frame.map_partitions(predict, meta=predict(frame._meta))
 
 
@@ -107,7 +110,7 @@ def _split(values: Any, name: str) -> list[Any]:
     """The columns of a matrix, or a vector on its own."""
     if isinstance(values, list | tuple) and values and _is_sized(values[0]):
         if len({np.size(row) for row in values}) > 1:
-            raise DataError(f"The rows of {name} differ in length. Give each a value a column.")
+            raise DataError("ragged_rows", name=name)
         return [list(column) for column in zip(*values, strict=True)]
     if isinstance(values, np.ndarray) and values.ndim == 2:
         return list(np.asarray(values).T if isinstance(values, np.matrix) else values.T)

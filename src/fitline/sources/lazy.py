@@ -94,7 +94,4 @@ class LazySource(Source):
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             reason = str(error).partition("\n")[0]
-            raise DataError(
-                f"{self.name or 'The lazy frame'} cannot be read: {reason}\n"
-                "If it was cut short or damaged, save it again."
-            ) from None
+            raise DataError("unreadable_table", table=self.title, reason=reason) from None

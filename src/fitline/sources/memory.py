@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, listing, quote
+from fitline.errors import DataError
+from fitline.messages import listing, quote
 from fitline.numerics import Array
 from fitline.sources.block import Block, Request
 from fitline.sources.columns import Sliceable, fill, kind_of, label_of
@@ -83,8 +84,8 @@ class MemorySource(Source):
         names = request.numbers + request.labels or self.columns[:1]
         lengths = {name: len(self._column(name)) for name in names}
         if len(set(lengths.values())) > 1:
-            counts = listing(f"{quote(name)} has {length}" for name, length in lengths.items())
-            raise DataError(f"The columns differ in length: {counts}. Give each a value a row.")
+            counts = listing(f"{quote(name)}: {length}" for name, length in lengths.items())
+            raise DataError("column_lengths", lengths=counts)
         if isinstance(self._table, Mapping):
             check_indexes({name: self._table[self._key_of[name]] for name in names})
         return next(iter(lengths.values()), 0)
@@ -97,10 +98,7 @@ def check_indexes(values: Mapping[str, Any]) -> None:
     indexed = [(name, value.index) for name, value in values.items() if is_pandas(value)]
     for name, index in indexed[1:]:
         if not index.equals(indexed[0][1]):
-            raise DataError(
-                f"The pandas indexes of {quote(indexed[0][0])} and {quote(name)} disagree. "
-                "Align them, or pass .to_numpy() to pair the rows by position."
-            )
+            raise DataError("indexes_disagree", first=quote(indexed[0][0]), second=quote(name))
 
 
 def as_column(values: Any, name: str) -> Sliceable:
@@ -121,10 +119,7 @@ def as_column(values: Any, name: str) -> Sliceable:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1 or array.dtype.kind in "cV":
-        raise DataError(
-            f"{quote(name)} must be one column of real numbers, dates or text; "
-            f"it has shape {array.shape} and type {array.dtype}."
-        )
+        raise DataError("not_a_vector", name=quote(name), shape=array.shape, type=array.dtype)
     if array.dtype.kind in "fiu":
         return array
     if array.dtype.kind in "mM" and np.datetime_data(array.dtype)[0] not in ("ms", "us", "ns"):
@@ -167,8 +162,7 @@ def _from_objects(values: list[Any], name: str) -> pl.Series:
         return series.cast(pl.Float64) if series.dtype == pl.Int128 else series
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         raise DataError(
-            f"Column {quote(name)} mixes values of type {listing(t.__name__ for t in types)}. "
-            "Convert it to numbers, dates or text."
+            "mixed_types", column=quote(name), types=listing(t.__name__ for t in types)
         ) from None
 
 
@@ -181,7 +175,5 @@ def _refuse_mistyped_numbers(cells: pl.Series, column: str) -> None:
     if filled.sum() / 2 < numeric.sum() < filled.sum():
         index = (filled & ~numeric).arg_true()[0]
         raise DataError(
-            f"Row {index + 1}, column {quote(column)}: {quote(cells[index])} is not a number, "
-            "though most of the column is.\n"
-            "Correct the cell and convert the column, or wrap it in C() to make it a category."
+            "mistyped_number", row=index + 1, column=quote(column), cell=quote(cells[index])
         )

@@ -48,10 +48,7 @@ def open_source(data: Any) -> Source:
         return MemorySource({name: data[name] for name in data.dtype.names})
     if hasattr(data, "__arrow_c_stream__") and not is_vector(data):
         return MemorySource(pl.DataFrame(data))
-    raise DataError(
-        f"Cannot read data of type {type(data).__name__}. Pass a path, a pandas, Polars or Arrow "
-        "table or a dict of columns; pass arrays as x= and y=."
-    )
+    raise DataError("data_type", type=type(data).__name__)
 
 
 def _is_paths(data: Any) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fitline.messages import Note, note
+from fitline.messages import Message, note
 from fitline.sources.block import Block, Request
 from fitline.sources.source import Origin, Source, Wrapper, matched_blocks
 
@@ -18,7 +18,7 @@ class Several(Wrapper):
         self._paths, self._opener = paths, opener
         self.origins = tuple(map(Origin.of, paths))
 
-    def notes(self, request: Request) -> tuple[Note, ...]:
+    def notes(self, request: Request) -> tuple[Message, ...]:
         return (note("files", count=len(self._paths), first=self.name), *super().notes(request))
 
     def sample(self, request: Request) -> tuple[Block, bool]:

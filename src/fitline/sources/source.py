@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from fitline.errors import DataError, listing, quote
-from fitline.messages import Note
+from fitline.errors import DataError
+from fitline.messages import Message, listing, quote
 from fitline.sources.block import Block, Request
 from fitline.sources.progress import watched
 from fitline.sources.threads import fold
@@ -42,6 +42,11 @@ class Source(ABC):
     columns: tuple[str, ...]
     origins: tuple[Origin, ...] = ()
     distributed = False  # whether blocks are summarised in other processes
+
+    @property
+    def title(self) -> str | Message:
+        """What a message calls it."""
+        return self.name or Message("word.the_table")
 
     @abstractmethod
     def kind(self, column: str) -> Kind: ...
@@ -82,7 +87,7 @@ class Source(ABC):
         """The order of a category's levels, where the table declares one."""
         return None
 
-    def notes(self, request: Request) -> tuple[Note, ...]:
+    def notes(self, request: Request) -> tuple[Message, ...]:
         """How the table as a whole was read."""
         return ()
 
@@ -93,8 +98,7 @@ class Source(ABC):
         matches = self._by_folded_name.get(_fold(name), [])
         if len(matches) > 1:
             raise DataError(
-                f"{self.name or 'The table'} has {len(matches)} columns named {quote(name)}. "
-                "Rename all but the one that the model should use."
+                "repeated_name", table=self.title, number=len(matches), name=quote(name)
             )
         return matches[0] if matches else None
 
@@ -104,15 +108,17 @@ class Source(ABC):
             raise DataError(self._not_found(name))
         return column
 
-    def _not_found(self, name: str) -> str:
+    def _not_found(self, name: str) -> Message:
         folded, known = _fold(name), self._by_folded_name
         close = difflib.get_close_matches(folded, known, n=3)
         close += [key for key in known if len(folded) > 2 and folded in key and key not in close]
-        nearest = " or ".join(quote(known[key][0]) for key in close[:3])
-        return (
-            f"{self.name or 'The table'} has no column {quote(name)}."
-            + (f" Did you mean {nearest}?" if close else "")
-            + f"\nIts columns are {listing(map(quote, self.columns), 30)}."
+        nearest = [Message("word.itself", text=quote(known[key][0])) for key in close[:3]]
+        return Message(
+            "error.misspelled_column" if close else "error.unknown_column",
+            table=self.title,
+            name=quote(name),
+            nearest=nearest,
+            columns=listing(map(quote, self.columns), 30),
         )
 
     @cached_property
@@ -156,13 +162,13 @@ class Wrapper(Source):
     def level_order(self, column: str) -> tuple[str, ...] | None:
         return self.inner.level_order(column)
 
-    def notes(self, request: Request) -> tuple[Note, ...]:
+    def notes(self, request: Request) -> tuple[Message, ...]:
         return self.inner.notes(request)
 
     def find(self, name: str) -> str | None:
         return super().find(name) or self.inner.find(name)
 
-    def _not_found(self, name: str) -> str:
+    def _not_found(self, name: str) -> Message:
         return self.inner._not_found(name)
 
 
@@ -173,7 +179,7 @@ class InMemory(Wrapper):
         super().__init__(inner)
         self._block = block
 
-    def notes(self, request: Request) -> tuple[Note, ...]:
+    def notes(self, request: Request) -> tuple[Message, ...]:
         return ()
 
     def sample(self, request: Request) -> tuple[Block, bool]:
@@ -194,7 +200,7 @@ class Detached(Source):
         return "number"
 
     def blocks(self, request: Request) -> Iterator[Block]:
-        raise DataError("The rows did not travel with this model. Fit it from the data.")
+        raise DataError("rows_not_pickled")
 
 
 def matched_blocks(source: Source, wanted: Request, kinds: Mapping[str, str]) -> Iterator[Block]:
@@ -203,10 +209,7 @@ def matched_blocks(source: Source, wanted: Request, kinds: Mapping[str, str]) ->
     labels = {name: source.resolve(name) for name in wanted.labels}
     for name, column in numbers.items():
         if source.kind(column) == "date" and kinds.get(name, "date") != "date":
-            raise DataError(
-                f"{source.name or 'The table'}: column {quote(column)} holds dates, "
-                "where numbers are expected."
-            )
+            raise DataError("dates_for_numbers", table=source.title, column=quote(column))
     for block in source.blocks(
         wanted._replace(numbers=tuple(numbers.values()), labels=tuple(labels.values()))
     ):

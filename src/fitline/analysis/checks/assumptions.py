@@ -9,6 +9,7 @@ from fitline.analysis.checks.diagnostics import Diagnostics, SubsetFit
 from fitline.analysis.checks.finding import SIGNIFICANCE, Finding, outcome, skipped
 from fitline.estimate.whitened import Whitened
 from fitline.formula.syntax import Node, power
+from fitline.messages import option
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value
 from fitline.numerics.summaries import add_each
@@ -133,9 +134,11 @@ class Assumptions:
             base if base.op in ("column", "call") else Node("call", (base,), "I"), exponent
         )
         alone = len(self.ols.design.model.inputs) == 1 and base.op == "column"
-        return finding.adding(
-            "try_degree" if alone else "try_power", degree=exponent, term=term.text(True)
-        )
+        if alone:
+            return finding.adding(
+                "try_degree", degree=option(degree=exponent), term=term.text(True)
+            )
+        return finding.adding("try_power", term=term.text(True))
 
     def _lack_of_fit(self) -> tuple[float, float, float, str] | None:
         """Against the scatter among replicates, where there are enough of them."""
@@ -182,7 +185,9 @@ class Assumptions:
             return finding
         weights = self._weights_to_try()
         return (
-            finding.adding("try_weights", weights=weights) if weights else finding.adding("try_hc3")
+            finding.adding("try_weights", weights=option(weights=weights))
+            if weights
+            else finding.adding("try_hc3")
         )
 
     def _weights_to_try(self) -> str | None:

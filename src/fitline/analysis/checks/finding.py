@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fitline.messages import Note, say
+from fitline.messages import Audience, Message
 
 SIGNIFICANCE = 0.01  # of each test of an assumption
 
@@ -13,7 +13,7 @@ SIGNIFICANCE = 0.01  # of each test of an assumption
 class Finding:
     check: str
     status: str  # ok, warning or skipped
-    advice: tuple[Note, ...]
+    advice: tuple[Message, ...]
     statistic: float = math.nan
     p_value: float = math.nan
 
@@ -30,12 +30,12 @@ class Finding:
             replace(self, status="ok", advice=(self.advice[0], advice(key))) if self.warns else self
         )
 
-    def text(self, lang: str) -> str:
-        return say("word.space", lang).join(sentence.text(lang) for sentence in self.advice)
+    def text(self, audience: Audience) -> str:
+        return audience.sentences(*map(audience.text, self.advice))
 
 
-def advice(key: str, **values: Any) -> Note:
-    return Note(f"advice.{key}", values)
+def advice(key: str, **values: Any) -> Message:
+    return Message(f"advice.{key}", **values)
 
 
 def skipped(check: str, reason: str) -> Finding:

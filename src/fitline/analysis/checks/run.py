@@ -11,8 +11,8 @@ from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.finding import Finding, outcome, skipped
 from fitline.analysis.inference import regression_test
 from fitline.analysis.tables import table_of_rows
-from fitline.errors import listing
 from fitline.estimate.estimate import Estimate
+from fitline.messages import Audience, listing
 
 ORDER = ("relation", *NAMES, "collinearity", "outliers", "influence")
 
@@ -92,9 +92,10 @@ def _relation(estimate: Estimate, others: dict[str, Finding]) -> Finding:
     return finding
 
 
-def check_table(findings: list[Finding], lang: str) -> pl.DataFrame:
+def check_table(findings: list[Finding], audience: Audience) -> pl.DataFrame:
     rows = [
-        (f.check, float(f.statistic), float(f.p_value), f.status, f.text(lang)) for f in findings
+        (f.check, float(f.statistic), float(f.p_value), f.status, f.text(audience))
+        for f in findings
     ]
     schema = {"check": str, "statistic": float, "p_value": float, "status": str, "advice": str}
     return table_of_rows(schema, rows)

@@ -9,9 +9,8 @@ import numpy as np
 from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.finding import Finding, advice, outcome, skipped
 from fitline.analysis.influence import about_the_mean
-from fitline.errors import listing
 from fitline.estimate.estimate import Estimate
-from fitline.messages import Note
+from fitline.messages import Message, listing, read_option
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_p_value
 
@@ -31,11 +30,11 @@ def outliers(diagnostics: Diagnostics) -> Finding:
     )
 
 
-def missing_codes(diagnostics: Diagnostics) -> Iterator[Note]:
+def missing_codes(diagnostics: Diagnostics) -> Iterator[Message]:
     """A value at one end of a column that repeats, far from the rest."""
     ols, sample = diagnostics.ols, diagnostics.sample.variables
     assert sample is not None
-    named: dict[float, list[str]] = {}
+    columns_with: dict[float, list[str]] = {}
     for end, variable in np.argwhere(diagnostics.unusual_rows.at_extremes > 1):
         node, value = (
             ols.design.model.variables[variable],
@@ -50,9 +49,11 @@ def missing_codes(diagnostics: Diagnostics) -> Iterator[Note]:
         )
         impossible = value < 0 <= rest[0] and len(rest) > 20 and gap > spread / 20
         if (typical and (gap > spread or impossible)) or gap > 100 * spread:
-            named.setdefault(value, []).append(node.value)
-    for value, columns in named.items():
-        yield advice("missing_code", value=f"{value:.12g}", columns=listing(columns))
+            columns_with.setdefault(value, []).append(node.value)
+    for value, columns in columns_with.items():
+        code = int(value) if value.is_integer() else value
+        remedy = read_option(missing=[code])
+        yield advice("missing_code", value=code, columns=listing(columns), remedy=remedy)
 
 
 def conclusions_changed(diagnostics: Diagnostics) -> list[str]:

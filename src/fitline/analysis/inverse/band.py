@@ -14,7 +14,8 @@ import numpy as np
 
 from fitline.analysis.inverse import search
 from fitline.analysis.inverse.curve import Curve, Points
-from fitline.errors import ModelError, quote
+from fitline.errors import ModelError
+from fitline.messages import quote
 from fitline.numerics import Array
 
 LOWER, FITTED, UPPER = -1, 0, 1
@@ -153,14 +154,9 @@ class SearchedBand(Band):
         low, high = curve.range
         generic = low + (high - low) * _GENERIC
         if low == high or np.isfinite(curve.at(generic).fitted).sum() < 2:
-            raise ModelError(
-                f"The fit cannot say how the response depends on {quote(curve.name)} alone, "
-                "because it is constant or moves together with another term. Drop one of them."
-            )
+            raise ModelError("no_separate_effect", predictor=quote(curve.name))
         if not self._is_finite(generic).any():
-            raise ModelError(
-                "The fit has no standard error here, so there is no band to cross. See its notes."
-            )
+            raise ModelError("no_band")
         changes = np.flatnonzero(finite[1:] != finite[:-1])
         inside = changes + finite[changes + 1]
         x = np.union1d(

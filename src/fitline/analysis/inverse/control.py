@@ -1,7 +1,6 @@
 """Which x keeps y within limits?"""
 
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -12,18 +11,19 @@ from fitline.analysis.inverse.band import LOWER, UPPER, Band, SearchedBand, band
 from fitline.analysis.inverse.curve import Curve, need_weight
 from fitline.analysis.prediction import Reach
 from fitline.analysis.tables import table
-from fitline.errors import FitlineWarning, ModelError
+from fitline.errors import ModelError, warn
 from fitline.estimate.estimate import Estimate
-from fitline.messages import Note, note
+from fitline.messages import Message, note
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_p_value, t_upper
 
 
 def need_intervals(estimate: Estimate, what: str) -> None:
-    estimate.require("The exact band", "x_mean", "sxx")
+    """`what` is a key of the catalogue's section of that name."""
+    estimate.require("exact_band", "x_mean", "sxx")
     if not estimate.df_tests > 0:
-        reason = "a ridge fit is biased" if estimate.method == "ridge" else "no rows are to spare"
-        raise ModelError(f"{what} need intervals, and this fit has none because {reason}.")
+        key = "biased_has_no_intervals" if estimate.method == "ridge" else "no_rows_to_spare"
+        raise ModelError(key, what=Message(f"what.{what}"))
 
 
 def control(
@@ -31,15 +31,14 @@ def control(
 ) -> pl.DataFrame:
     estimate = curve.estimate
     check_probability(level)
-    need_intervals(estimate, "Control limits")
+    need_intervals(estimate, "control")
     need_weight(curve)
     floor, ceiling = _on_model_scale(estimate, low, high)
     sides = (low is not None) + (high is not None)
     band = band_of(curve, t_upper((1 - level) / sides, estimate.df_tests), 1)
     _, lower, upper = band.between((UPPER, np.array([ceiling])), (LOWER, np.array([floor])))
     if not len(lower):
-        reason = why_none(band, floor, ceiling, sides, level)
-        warnings.warn(FitlineWarning(reason), stacklevel=3)
+        warn(why_none(band, floor, ceiling, sides, level))
     outside = curve.is_extrapolated(lower, reach) | curve.is_extrapolated(upper, reach)
     return table({"lower": lower, "upper": upper, "extrapolated": outside})
 
@@ -49,9 +48,9 @@ def _on_model_scale(estimate: Estimate, low: float | None, high: float | None) -
     if not given or not all(
         isinstance(v, int | float | np.number) and math.isfinite(v) for v in given
     ):
-        raise ModelError("Give a low limit, a high limit or both, as finite numbers.")
+        raise ModelError("control_limits")
     if given != sorted(set(given)):
-        raise ModelError(f"The low limit ({low}) must be under the high one ({high}).")
+        raise ModelError("limits_reversed", low=low, high=high)
     response, limits = estimate.response, []
     for limit, side in (low, -1), (high, 1):
         value = math.nan if limit is None else float(response.forward(np.array(float(limit))))
@@ -62,7 +61,7 @@ def _on_model_scale(estimate: Estimate, low: float | None, high: float | None) -
     return limits[:: response.direction or 1]
 
 
-def why_none(band: Band, floor: float, ceiling: float, sides: int, level: float) -> Note:
+def why_none(band: Band, floor: float, ceiling: float, sides: int, level: float) -> Message:
     """The limits that could be kept at this level, and the level at which these can."""
     curve, response = band.curve, band.curve.estimate.response
     nodes = np.concatenate(SearchedBand(curve, band.critical, 1).stretches)

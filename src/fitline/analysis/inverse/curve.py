@@ -11,10 +11,11 @@ from fitline.analysis.prediction import Reach, new_blocks, outside_ranges, surfa
 from fitline.analysis.weights import UNKNOWN, fixed_weight, observation_variance, why_unknown
 from fitline.design.specify import per_row
 from fitline.design.values import Values
-from fitline.errors import ModelError, listing, quote
+from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import LEARNED
 from fitline.formula.syntax import Node
+from fitline.messages import Message, listing, option, quote
 from fitline.numerics import Array
 from fitline.sources.block import Block, Labels, Request
 from fitline.sources.inputs import open_new
@@ -106,16 +107,12 @@ def solved_for(estimate: Estimate, solve_for: str | None, given: Iterable[str]) 
         fixed = {known.find(name) for name in given}
         free = [name for name in model.predictors if name not in fixed] or model.predictors
         if len(free) != 1:
-            raise ModelError(
-                "Say which predictor to solve for (solve_for=, or --solve-for), and give the "
-                f"others' values (at=, or --at). The numeric ones are: {listing(free) or 'none'}."
-            )
+            raise ModelError("which_predictor", predictors=listing(free) or Message("word.none"))
         solve_for = free[0]
     name = known.find(solve_for)
     if name not in model.predictors or name in (c.column for c in model.categories):
         raise ModelError(
-            f"Cannot solve for {quote(solve_for)}. "
-            f"The numeric predictors are: {listing(model.predictors)}."
+            "cannot_solve_for", name=quote(solve_for), predictors=listing(model.predictors)
         )
     return name
 
@@ -123,12 +120,12 @@ def solved_for(estimate: Estimate, solve_for: str | None, given: Iterable[str]) 
 def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any) -> Curve:
     """`weights` is a number or an expression. Without it the fit's own are used, where known."""
     if not isinstance(at, Mapping) or any(np.ndim(value) for value in at.values()):
-        raise ModelError('at gives each other predictor one value, such as at={"z": 1.5}.')
-    estimate.require("Solving for x", "intercept", "slope")
+        raise ModelError("at_form", example=option(at={"z": 1.5}))
+    estimate.require("solving", "intercept", "slope")
     source = open_new({**at, name: 0.0}, ())
     model, spec = estimate.design.model, estimate.new_spec
     if absent := [other for other in model.inputs if source.find(other) is None]:
-        raise ModelError(f"Give a value for {listing(map(quote, absent))} too (at=, or --at).")
+        raise ModelError("at_absent", columns=listing(map(quote, absent)))
     if isinstance(weights, str):
         weight = per_row(weights, source)
     elif weights is not None:
@@ -140,20 +137,15 @@ def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any)
     numbers = tuple(dict.fromkeys([*spec.request.numbers, *weight.columns()]))
     used = {source.find(other) for other in (*numbers, *spec.request.labels) if other != name}
     if unused := [key for key in at if key not in used]:
-        raise ModelError(
-            f"{quote(unused[0])} is not one of the model's other predictors. Leave it out of at."
-        )
+        raise ModelError("at_unused", column=quote(unused[0]))
     held = next(new_blocks(estimate, source, Request(numbers, spec.request.labels)))
     curve = Curve(estimate, name, held, weight)
     typical = {**held.numbers, name: np.array(curve.range[1:])}
     if not len(spec.load(replace(held, numbers=typical))):
-        raise ModelError("A value in at is missing. Give each other predictor a value.")
+        raise ModelError("at_missing")
     return curve
 
 
 def need_weight(curve: Curve) -> None:
     if curve.weight == UNKNOWN:
-        raise ModelError(
-            "This needs a new observation's weight, which the fit cannot work out from x. "
-            "Pass it (weights=, or --new-weights), or fit with weights as an expression of x."
-        )
+        raise ModelError("needs_new_weight")

@@ -14,15 +14,14 @@ from fitline.analysis.weights import UNKNOWN
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
+from fitline.messages import Message
 from fitline.numerics.distributions import check_probability, t_upper
 
 
 def sole_curve(estimate: Estimate, what: str) -> Curve:
     model = estimate.design.model
     if len(model.inputs) != 1 or model.categories:
-        raise ModelError(
-            f"{what} need a model with one numeric predictor. Fit each curve on its own."
-        )
+        raise ModelError("needs_one_predictor", what=Message(f"what.{what}"))
     return curve_of(estimate, model.inputs[0], {}, None)
 
 
@@ -34,26 +33,17 @@ def detection_limits(
     check_probability(beta, "beta", 0.01)
     positive = all(isinstance(v, int | float | np.number) and v > 0 for v in (k, replicates))
     if not (alpha <= 0.5 and beta <= 0.5 and positive):
-        raise ModelError(
-            "alpha and beta are risks of at most 0.5, and k and replicates are above 0."
-        )
-    need_intervals(estimate, "Detection limits")
-    curve = sole_curve(estimate, "Detection limits")
+        raise ModelError("detection_risks")
+    need_intervals(estimate, "detection_limits")
+    curve = sole_curve(estimate, "detection_limits")
     line = band_of(curve, 0, 0)
     slope = float(line.slope(np.array(curve.range))[0])
     if not (curve.is_line and slope) or estimate.kinds[curve.name] == "date":
-        raise ModelError(
-            "Detection limits are defined for a sloping straight line. "
-            "Fit one to the low standards."
-        )
+        raise ModelError("detection_needs_line")
     blank = curve.at(np.zeros(1))
     variance = float(blank.observation_variance[0])
     if curve.weight == UNKNOWN or not (variance > 0 or estimate.sigma == 0):
-        raise ModelError(
-            "Detection limits need the SD of a blank, and the weight at "
-            f"{curve.name} = 0 is undefined. Fit the low standards without weights, "
-            f"or use weights such as 1/(c + {curve.name})^2."
-        )
+        raise ModelError("detection_needs_blank", x=curve.name)
     at_blank = math.sqrt(blank.mean_variance[0] + variance / replicates) / abs(slope)
     t_alpha, t_beta, t_half = (
         t_upper(tail, estimate.df_tests) for tail in (alpha, beta, alpha / 2)
@@ -86,7 +76,7 @@ def detection_limits(
 
 def standards(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
     """Where a curve meets a standard's y twice, the solution nearer its x is taken."""
-    band = band_of(sole_curve(estimate, "Standards read back"), 0, 0)
+    band = band_of(sole_curve(estimate, "standards"), 0, 0)
     shown = -len(estimate.design.model.response_variables) if estimate.response.transformed else -1
     tables = []
     for values in rows.each():

@@ -10,10 +10,11 @@ import polars as pl
 
 from fitline.analysis.tables import beside
 from fitline.design.specify import per_row
-from fitline.errors import DataError, ModelError, listing, quote
+from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import evaluate
 from fitline.formula.syntax import Node, parse_expression
+from fitline.messages import listing, named, quote
 from fitline.numerics import Array
 from fitline.sources.block import Request, as_array, place
 from fitline.sources.source import Source
@@ -67,18 +68,18 @@ def read(
     numbers = {name: stacked([c] * len(columns)) for name, c in needed.items()} | {response: given}
     if (wrong := np.isinf(given)).any():
         where = place(source.name, rows[wrong.argmax()])
-        raise DataError(f"{where}: the reading is infinite. Correct or empty it.")
+        raise DataError("infinite_reading", place=where)
     if node:
         found = evaluate(node, numbers, estimate.spec.constants)
         weights = np.where(found > 0, found, np.nan) if found.ndim else float(found)
     elif np.ndim(weights):
-        weights = one_each(weights, "weights")
+        weights = one_each(weights, "new_weights")
     factors = None if factor is None else np.broadcast_to(evaluate(factor, numbers, {}), rows.shape)
     if factors is not None:
         wrong = ~(np.isfinite(factors) & (factors > 0)) & ~np.isnan(given)
         if wrong.any():
             where = place(source.name, rows[wrong.argmax()])
-            raise DataError(f"{where}: the dilution must be above 0. Enter 1 if there was none.")
+            raise DataError("dilution_not_positive", place=where)
     carried = None
     if carry and len(source.columns) > len(columns):
         frames = [block.carried for block in blocks if block.carried is not None]
@@ -119,9 +120,10 @@ def _only_column(estimate: Estimate, source: Source) -> str:
         return found or source.columns[0]
     numeric = [name for name in source.columns if source.kind(name) == "number"]
     raise DataError(
-        f"{source.name or 'The table'} has no column {quote(estimate.response.name)} of readings. "
-        "Name one, or each of several replicates (column=, or --column), "
-        f"such as {listing(map(quote, numeric or source.columns), 5)}."
+        "no_readings_column",
+        table=source.title,
+        column=quote(estimate.response.name),
+        columns=listing(map(quote, numeric or source.columns), 5),
     )
 
 
@@ -132,7 +134,7 @@ def _positive(values: Any, count: int, name: str) -> Any:
             return array if array.ndim else float(array)
     except (TypeError, ValueError):
         pass
-    raise ModelError(f"{name} must be a number above 0, or one for each of the {count:,} readings.")
+    raise ModelError("one_for_each_reading", name=named(name), count=count)
 
 
 def owners(readings: Readings, source: Source, sample: str | None) -> Array:
@@ -141,11 +143,11 @@ def owners(readings: Readings, source: Source, sample: str | None) -> Array:
     if sample is not None:
         sample = source.resolve(sample)
         if readings.carried is None or sample not in readings.carried.columns:
-            raise ModelError("sample names the column of a table that says whose each reading is.")
+            raise ModelError("sample_column")
         keys = [readings.carried[sample].alias("key")]
         if keys[0].has_nulls():
             where = place(source.name, readings.rows[keys[0].is_null().arg_true()[0]])
-            raise DataError(f"{where} has no {quote(sample)}. Fill the column down.")
+            raise DataError("sample_missing", place=where, column=quote(sample))
         keys += [] if readings.dilution is None else [pl.Series("dilution", readings.dilution)]
     frame = pl.DataFrame(keys)
     first = frame.with_row_index().select(pl.col("index").first().over(frame.columns))
@@ -161,10 +163,7 @@ def averaged(
     own_weights = np.ndim(readings.weights) and not readings.weight_of
     mass = np.where(filled, readings.replicates * (readings.weights if own_weights else 1), 0)
     if (unusable := filled & ~np.isfinite(readings.y * mass)).any():
-        raise DataError(
-            f"{place(origin, readings.rows[unusable.argmax()])} has a reading that the model "
-            "cannot take, or one without a weight. Correct or empty it."
-        )
+        raise DataError("unusable_reading", place=place(origin, readings.rows[unusable.argmax()]))
     total, df = np.bincount(owner, mass), np.bincount(owner, filled) - 1
     with np.errstate(invalid="ignore", divide="ignore"):
         y = np.bincount(owner, np.where(filled, mass * readings.y, 0)) / total
@@ -177,9 +176,9 @@ def averaged(
         uneven = dict(zip(cells.columns, differs, strict=True))
         for name in (name for name in held if uneven[name].any()):
             raise DataError(
-                f"{place(origin, readings.rows[first[uneven[name].argmax()]])}: the sample's "
-                f"readings do not share one {quote(name)}, so they are no replicates. "
-                "Calibrate them one by one."
+                "not_replicates",
+                place=place(origin, readings.rows[first[uneven[name].argmax()]]),
+                column=quote(name),
             )
         carried = pl.DataFrame(
             [c[first].scatter(np.flatnonzero(uneven[c.name]), None) for c in cells]

@@ -1,6 +1,5 @@
 """Readings, as numbers or as a table of unknowns, to a table of answers."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,9 +11,9 @@ from fitline.analysis.inverse.curve import Curve, curve_of, need_weight, solved_
 from fitline.analysis.inverse.readings import Readings, averaged, owners, read
 from fitline.analysis.prediction import Reach
 from fitline.analysis.tables import beside, table
-from fitline.errors import FitlineWarning, ModelError, listing
+from fitline.errors import require_one_of, warn
 from fitline.estimate.estimate import Estimate
-from fitline.messages import note
+from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value, t_critical
 from fitline.sources.inputs import open_new
@@ -39,8 +38,7 @@ def calibration_table(
     sample: str | None,
     dilution: str | float | None,
 ) -> pl.DataFrame:
-    if interval not in ("inversion", "wald"):
-        raise ModelError(f'interval must be "inversion" or "wald"; got {interval!r}.')
+    require_one_of("interval", interval, ("inversion", "wald"))
     critical = t_critical(level, estimate.df_tests)
     source = open_new(readings, [estimate.response.name])
     at, model = at or {}, estimate.design.model
@@ -78,8 +76,7 @@ def calibration_table(
         if unknowns.scatter and not mean_response:
             discordant.update(_disagree(curve, unknowns, subset[found.owner], found.x, share))
     if discordant:
-        remark = note("discordant", count=len(discordant), rows=listing(sorted(discordant), 10))
-        warnings.warn(FitlineWarning(remark), stacklevel=3)
+        warn(note("discordant", count=len(discordant), rows=listing(sorted(discordant), 10)))
     done = sum(len(subset) for subset, _ in parts)
     if len(parts) == 1 and done == len(usable):
         answers = parts[0][1]

@@ -52,13 +52,9 @@ class GroupedData:
 
     def __post_init__(self) -> None:
         if self.options.error_cov is not None and not isinstance(self.options.error_cov, AR1):
-            raise ModelError(
-                "One error_cov matrix cannot serve several groups. Fit each on its own."
-            )
+            raise ModelError("matrix_for_groups")
         if shared := set(self.by) & {*self.model.inputs, *self.model.response.columns()}:
-            raise ModelError(
-                f"{shared.pop()} is constant within each group, so it cannot be in the model too."
-            )
+            raise ModelError("group_column_in_model", column=shared.pop())
 
     @cached_property
     def learns(self) -> bool:
@@ -112,7 +108,7 @@ class GroupedData:
     def summary(self) -> GroupSummary:
         found = self.fold(partial(GroupSummary.of, self.model, self.by), GroupSummary.merge)
         if not found.keys:
-            raise DataError(f"{self.source.name or 'The table'} has no rows in any group.")
+            raise DataError("no_groups", table=self.source.title)
         return found.ordered([self.source.level_order(name) or () for name in self.by])
 
     @cached_property
@@ -144,11 +140,11 @@ class GroupedData:
         try:
             estimate, rows = estimate_model(self.model, source, self.options)
         except (DataError, ModelError) as error:
-            return DataError(*error.args)
+            return DataError(error.message)
         found, summary = rows.summary, self.summary
         before = summary.sums[0, group], *summary.low[:, group], *summary.high[:, group]
         if not self.learns and (found.rows, *found.low, *found.high) != before:
-            raise DataError("The data has changed since the groups were fitted. Fit them again.")
+            raise DataError("groups_changed")
         return estimate, rows
 
     def _gathered(self, groups: Array) -> tuple[Block, Array]:

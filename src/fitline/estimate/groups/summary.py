@@ -74,9 +74,7 @@ class GroupSummary(NamedTuple):
         """A copy, with any new keys as groups of no rows."""
         keys = list(dict.fromkeys(self.keys + others))
         if len(keys) > MOST_GROUPS:
-            raise DataError(
-                f"There are more than {MOST_GROUPS:,} groups. Group by a column that is no ID."
-            )
+            raise DataError("too_many_groups", most=MOST_GROUPS)
         grown = (0, 0), (0, len(keys) - len(self.keys))
         return GroupSummary(
             keys,

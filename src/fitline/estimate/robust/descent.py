@@ -122,7 +122,4 @@ def minimise(
 
 
 def not_converged() -> DataError:
-    return DataError(
-        "The robust fit did not converge. "
-        "Check that each term rests on more than a few rows, or try another method."
-    )
+    return DataError("robust_not_converged")

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fitline.errors import DataError, listing
+from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.robust.descent import BisquareLoss, Loss, minimise
 from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
-from fitline.messages import note
+from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.numerics.solve import RANK_TOLERANCE
 from fitline.numerics.summaries import add_each
@@ -77,10 +77,7 @@ def finish(
     rss, count, listed = cache.fold(summarise, merge)
     lowest = tuple(row for _, row in sorted(listed))
     if cov_factor is None and count and cache.n - count <= cache.rank:
-        raise DataError(
-            f"Too few rows for a robust fit: with {cache.rank} coefficients and {cache.n} rows it "
-            "passes through some rows and calls the rest outliers. Add rows or drop terms."
-        )
+        raise DataError("robust_interpolates", terms=cache.rank, rows=cache.n)
     notes = ols.data_notes
     if count:
         key = "exact_but" if cov_factor is None else "downweighted"

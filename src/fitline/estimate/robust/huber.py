@@ -29,10 +29,7 @@ def modified(ols: Estimate, cache: RowCache, method: Modified) -> Estimate:
     scale, ols = trimmed_sd(cache, theta, trimmed), ols.detailing(trimmed=trimmed)
     if scale <= floor:
         if not ols.solution.exact:
-            raise DataError(
-                "The trimmed residuals are all alike, so modified least squares has no threshold. "
-                'Use method "huber" or "mm".'
-            )
+            raise DataError("no_threshold")
         return finish_exact(ols, cache, theta, floor, 0)
     loss = HuberLoss(method.k * scale)
     # The last step lands on the minimum, so it need not be small itself.
@@ -45,9 +42,7 @@ def trimmed_count(n: int, trim: float) -> int:
     """How many residuals go at each end."""
     count = math.ceil(round(n * trim, 9))
     if n - 2 * count < 2:
-        raise DataError(
-            f"Too few rows: trimming {count} of {n} at each end leaves no SD. Add rows."
-        )
+        raise DataError("trimmed_too_many", trimmed=count, rows=n)
     return count
 
 
@@ -107,7 +102,7 @@ def _finish(
 
     inside, squares = cache.fold(summarise, add_each)
     if not inside:
-        raise DataError("No residual is within the threshold. Raise k.")
+        raise DataError("none_within_threshold")
     share = inside / cache.n
     correction = 1 + cache.rank / cache.n * (1 - share) / share
     sd = correction * loss.threshold * math.sqrt(squares / (cache.n - cache.rank)) / share

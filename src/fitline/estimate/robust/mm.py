@@ -174,10 +174,7 @@ def _cov_factor(cache: RowCache, theta: Array, start: Array, scale: float) -> Ar
         lambda a, b: np.linalg.qr(np.vstack([a, b]), mode="r"),
     )
     if np.linalg.cond(triangle) > 1e7:
-        raise DataError(
-            "The rows that are not outliers cannot determine every term, or a predictor has a "
-            "value millions of times too large. Drop the term, or mark the value as missing."
-        )
+        raise DataError("mm_undetermined")
     inverse = np.linalg.inv(triangle)
 
     def summarise(block: Whitened) -> tuple[Any, ...]:

@@ -5,9 +5,9 @@ import numpy as np
 from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.inference import statistics
 from fitline.analysis.working import normal_equations
-from fitline.errors import listing
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
+from fitline.messages import listing
 from fitline.numerics import Array
 from fitline.render import summary
 from fitline.render.document import Paragraph, Table
@@ -64,10 +64,10 @@ def solve_in_matrices(
     sheet.section("result")
     sheet.parts += [
         summary.equation(estimate),
-        summary.coefficient_table(estimate, level, sheet.lang),
+        summary.coefficient_table(estimate, level, sheet.audience),
     ]
     sheet.parts.append(
-        Paragraph(summary.verdict(estimate, statistics(estimate), level, sheet.lang))
+        Paragraph(summary.verdict(estimate, statistics(estimate), level, sheet.audience))
     )
 
 
@@ -84,7 +84,7 @@ def _variance_and_tests(sheet: Sheet, estimate: Estimate, level: float) -> None:
         "r2": found.r_squared,
     }
     sheet.section("anova")
-    sheet.parts.append(summary.anova_table(estimate, level, sheet.lang))
+    sheet.parts.append(summary.anova_table(estimate, level, sheet.audience))
     if estimate.sigma_known:
         sheet.text("sigma_known")
         sheet.maths(r"\chi^{2}", r"\frac{SSR}{\sigma^{2}}", r"\frac{@ssr}{@s2}", "@f")

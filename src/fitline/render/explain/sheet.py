@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fitline.messages import say
+from fitline.messages import Audience
 from fitline.render.document import Heading, Maths, Paragraph, Part
 from fitline.render.numbers import number
 
@@ -21,8 +21,8 @@ def tex(value: float, digits: int = 7) -> str:
 class Sheet:
     """In a formula, `@name` is a figure. It gets brackets if it is negative, unless `@name!`."""
 
-    def __init__(self, lang: str) -> None:
-        self.lang = lang
+    def __init__(self, audience: Audience) -> None:
+        self.audience = audience
         self.decimals: int | None = None
         self.parts: list[Part] = []
         self.carried: Mapping[str, float] = {}
@@ -30,7 +30,7 @@ class Sheet:
         self._sections = 0
 
     def say(self, key: str, **values: Any) -> str:
-        return say(f"explain.{key}", self.lang, **values)
+        return self.audience.say(f"explain.{key}", **values)
 
     def section(self, key: str, **values: Any) -> None:
         self._sections += 1

@@ -16,7 +16,7 @@ from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.formula.expressions import evaluate
 from fitline.formula.syntax import Node
-from fitline.messages import say
+from fitline.messages import Audience
 from fitline.numerics import Array
 from fitline.render import summary
 from fitline.render.document import Document, Paragraph
@@ -56,7 +56,7 @@ class Explanation:
 
 def explain(
     reach: Reach,
-    lang: str,
+    audience: Audience,
     decimals: int | None,
     at: Any,
     low: float | None,
@@ -64,15 +64,11 @@ def explain(
     level: float,
 ) -> Explanation:
     estimate, rows = reach.estimate, reach.rows
-    sheet, model = Sheet(lang), estimate.design.model
+    sheet, model = Sheet(audience), estimate.design.model
     if decimals is not None and not (is_plain_line(estimate) and decimals in range(13)):
-        raise ModelError(
-            "decimals runs from 0 to 12, and is for a straight line by ordinary least squares."
-        )
+        raise ModelError("decimals")
     if rows is None and estimate.ols is not None:
-        raise ModelError(
-            "This working needs the rows that were fitted. Fit the model from the data."
-        )
+        raise ModelError("working_needs_rows")
     working = LineWorking(estimate, decimals, level) if is_plain_line(estimate) else None
     if working:
         line.solve_line(sheet, working, _first_points(estimate, rows) if rows else None)
@@ -85,8 +81,8 @@ def explain(
         held = {} if len(model.inputs) == 1 else held
     if windowed:
         _window(sheet, reach, working, held, low, high, level)
-    title = say("explain.title", lang, formula=model.formula)
-    return Explanation(title, (*sheet.parts, *summary.notes(estimate, lang)), lang)
+    title = audience.say("explain.title", formula=model.formula)
+    return Explanation(title, (*sheet.parts, *summary.notes(estimate, audience)), audience.lang)
 
 
 def _term(estimate: Estimate, columns: Mapping[str, Array]) -> Array:
@@ -131,7 +127,7 @@ def _prediction(
             r"x_{0}^{T} \text{Cov}(b) x_{0}",
         )
     sheet.text("in_units", response=estimate.response.name, level=percent(level))
-    sheet.parts.append(answer_table(table[:30], sheet.lang))
+    sheet.parts.append(answer_table(table[:30], sheet.audience))
 
 
 def _window(
@@ -150,12 +146,8 @@ def _window(
     limits = {"low": number(low), "high": number(high), "level": percent(level)}
     sheet.parts.append(
         Paragraph(
-            say(
-                f"report.control_{which}",
-                sheet.lang,
-                x=name,
-                response=estimate.response.name,
-                **limits,
+            sheet.audience.say(
+                f"report.control_{which}", x=name, response=estimate.response.name, **limits
             )
         )
     )
@@ -170,14 +162,14 @@ def _window(
             {},
         )
         assert asked.answer is not None
-        sheet.parts += [Paragraph(remark.text(sheet.lang)) for remark in asked.remarks]
+        sheet.parts += [Paragraph(sheet.audience.text(remark)) for remark in asked.remarks]
         if len(asked.answer):
-            sheet.parts.append(answer_table(asked.answer, sheet.lang))
+            sheet.parts.append(answer_table(asked.answer, sheet.audience))
             sheet.text("window_ends")
             for limit, sign, index in (low, "-", 1), (high, "+", 2):
                 if limit is not None:
                     sheet.maths(rf"\hat{{y}}(x) {sign} \delta(x)", f"y_{{{index}}}")
     if working and estimate.design.names[1] == name and not estimate.response.transformed:
-        estimate.require("A control window", "intercept", "slope")
+        estimate.require("control_window", "intercept", "slope")
         working.rough_window(low, high)
         line.rough_window(sheet, working)

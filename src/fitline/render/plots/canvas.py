@@ -109,6 +109,6 @@ def as_svg(figure: Figure) -> str:
 
 def save(figure: Figure, path: PathLike) -> None:
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise DataError(f"Cannot tell the format of {path}. End its name with .png, .svg or .pdf.")
+        raise DataError("unknown_ending", path=path, endings=".png, .svg, .pdf")
     with writing(path) as draft:
         figure.savefig(draft, dpi=150)

@@ -1,6 +1,5 @@
 """A fit, with what its plots need, worked out once."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,10 +12,10 @@ import polars as pl
 from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.run import why_no_residuals
 from fitline.analysis.inverse.curve import Curve, curve_of, solved_for
-from fitline.errors import FitlineError, FitlineWarning, ModelError, listing
+from fitline.errors import FitlineError, ModelError, listening
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.whitened import Whitened
-from fitline.messages import Note, say
+from fitline.messages import Audience, Message, listing
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Question:
     weights: Any = None
     solve_for: str | None = None
     at: Mapping[str, Any] = field(default_factory=dict)
-    remarks: tuple[Note, ...] = ()
+    remarks: tuple[Message, ...] = ()
 
 
 def question_of(
@@ -38,22 +37,21 @@ def question_of(
 ) -> Question:
     """Ask the question, and keep what the answer warns of for the page."""
     if len(asked) > 1 or not asked.keys() <= answerers.keys():
-        raise ModelError(f"Ask one of {listing(answerers)}; got {listing(asked)}.")
-    answer, remarks = None, []
+        raise ModelError("one_question", known=listing(answerers), asked=listing(asked))
+    answer = None
+    remarks: list[Message] = []
     for name, given in asked.items():
         if name == "calibrate" and "y" not in given:
-            raise ModelError("Give the readings to calibrate, as y=.")
-        with warnings.catch_warnings(
-            record=True, action="always", category=FitlineWarning
-        ) as caught:
+            raise ModelError("readings_needed")
+        with listening(remarks.append):
             answer = answerers[name](**given)
-        remarks = [w.message.args[0] for w in caught if isinstance(w.message, FitlineWarning)]
     shared = {
         key: given[key] for key in ("low", "high", "solve_for", "at") if given.get(key) is not None
     }
     weights = given.get("weights") if isinstance(given.get("weights"), int | float) else None
-    notes = tuple(remark for remark in remarks if isinstance(remark, Note))
-    return Question(next(iter(asked), ""), answer, weights=weights, remarks=notes, **shared)
+    return Question(
+        next(iter(asked), ""), answer, weights=weights, remarks=tuple(remarks), **shared
+    )
 
 
 def first_rows(blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
@@ -68,8 +66,8 @@ def first_rows(blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
 class PlotContext:
     estimate: Estimate
     diagnostics: Diagnostics | None
-    level: float = 0.95
-    lang: str = "en"
+    level: float
+    audience: Audience
     question: Question = field(default_factory=Question)
     further: tuple[Question, ...] = ()
 
@@ -82,12 +80,12 @@ class PlotContext:
         return replace(self, further=tuple(further))
 
     def say(self, key: str, **values: Any) -> str:
-        return say(f"plot.{key}", self.lang, **values)
+        return self.audience.say(f"plot.{key}", **values)
 
     @property
     def seen(self) -> Diagnostics:
         if self.diagnostics is None:
-            raise ModelError("This plot needs the rows that were fitted, and this model has none.")
+            raise ModelError("plot_needs_rows")
         return self.diagnostics
 
     @cached_property

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.analysis.plot_data import Pairs
-from fitline.errors import ModelError, listing
+from fitline.errors import ModelError
+from fitline.messages import listing
 from fitline.render.plots import lines, residuals
 from fitline.render.plots.canvas import panels
 from fitline.render.plots.context import PlotContext
@@ -33,7 +34,7 @@ KINDS: dict[str, Callable[[Axes, PlotContext], None]] = {
 def shown_as(context: PlotContext, kind: str) -> str:
     """Several predictors need a panel each; with no rows, their coefficients stand in."""
     if kind not in (*KINDS, "added"):
-        raise ModelError(f"{kind!r} is not a kind of plot. Choose from {listing(KINDS)}.")
+        raise ModelError("unknown_plot", kind=kind, kinds=listing(KINDS))
     if kind != "fit" or context.is_simple or context.question.at:
         return kind
     correlated = context.estimate.error_model in ("ar1", "matrix")

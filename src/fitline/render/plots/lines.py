@@ -74,7 +74,7 @@ def line(ax: Axes, context: PlotContext) -> None:
 def robust(ax: Axes, context: PlotContext) -> None:
     """The robust line, with least squares beside it."""
     if not context.estimate.robust:
-        raise ModelError('This plot is for a robust fit. Use method "huber", "modified" or "mm".')
+        raise ModelError("plot_needs_robust")
     if not context.is_simple:
         coefficients(ax, context)
         return
@@ -177,7 +177,7 @@ def ridge_trace(ax: Axes, context: PlotContext) -> None:
     estimate, legend = context.estimate, {}
     trace, names = estimate.details.trace, estimate.design.names
     if trace is None:
-        raise ModelError('Only a ridge fit has a trace. Use method "ridge".')
+        raise ModelError("plot_needs_trace")
     paths = trace["estimate"].to_numpy().reshape(-1, len(names))
     penalties = trace["penalty"].to_numpy()[:: len(names)]
     for color, term in zip(SERIES, shown_terms(context, len(SERIES)), strict=False):

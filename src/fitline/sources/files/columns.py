@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, quote
-from fitline.messages import Note, note
+from fitline.errors import DataError
+from fitline.messages import Message, note, quote, read_option
 from fitline.numerics import Array
 from fitline.sources.block import Labels, place
 from fitline.sources.columns import label_of, to_labels
@@ -26,7 +26,7 @@ class Interpreter:
     missing: Sequence[str]
     used: Sequence[int]  # the number columns that the model uses
     rows: range | Array
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     def numbers(self, column: int, cells: pl.Series, stored: pl.Series | None) -> pl.Series:
         """`cells` is null where `stored` has the number."""
@@ -50,7 +50,7 @@ class Interpreter:
 
     def mark(self, column: int, cells: pl.Series) -> str:
         return self.conventions.settled_mark(self.used) or self.conventions.decimal_mark(
-            self.used, cells, f"{self.name}, column {quote(self.names[column])}"
+            self.used, cells, self._column(column)
         )
 
     def without_codes(self, values: pl.Series) -> pl.Series:
@@ -81,8 +81,9 @@ class Interpreter:
         for code, (name, gone) in enumerate(zip(names, absent, strict=True)):
             if "\ufffd" in name:
                 raise DataError(
-                    f"{self._place(column, int((codes == code).argmax()))}: {quote(name)} has "
-                    "bytes that do not decode.\nPass the file's --encoding, such as cp1252 or gbk."
+                    "undecodable",
+                    place=self._place(column, int((codes == code).argmax())),
+                    cell=quote(name),
                 )
             if name and kind == "label" and text.is_marker(name) and name not in self.missing:
                 key = "marker_missing" if gone else "marker_label"
@@ -94,7 +95,7 @@ class Interpreter:
     def _dates(self, column: int, cells: pl.Series, stored: pl.Series | None) -> pl.Series:
         if stored is not None:  # a bare number among dates is an error, not a gap
             self._check_all_read(column, stored.cast(pl.String), stored.clear(len(stored)), "date")
-        where = f"{self.name}, column {quote(self.names[column])}"
+        where = self._column(column)
         distinct = cells.drop_nulls().unique()
         order = (
             "dmy"
@@ -110,13 +111,14 @@ class Interpreter:
         codes = [text.plain(code) for code in self.missing]
         for index in unread.filter(~text.are_markers(left) & ~left.is_in(codes))[:1]:
             cell = cells[index].strip()
-            problem = f"is not a {what}"
-            if text.is_number(cell) and what == "number":
-                problem += f' in a file whose decimal mark is "{self.mark(column, cells)}"'
-            shown = cell if cell.replace(".", "").isalnum() and len(cell) < 30 else quote(cell, 30)
             raise DataError(
-                f"{self._place(column, index)}: {quote(cell)} {problem}.\n"
-                f"Correct the cell, or pass --missing {shown} to leave the row out."
+                "other_decimal_mark"
+                if text.is_number(cell) and what == "number"
+                else f"not_a_{what}",
+                place=self._place(column, index),
+                cell=quote(cell),
+                mark=self.conventions.settled_mark(self.used) or ".",
+                remedy=read_option(missing=[cell]),
             )
 
     def _check_signs(self, column: int, cells: pl.Series, values: pl.Series) -> None:
@@ -134,9 +136,17 @@ class Interpreter:
             odd = ~found.is_in(["", *found.filter(found != "").head(1)])
         for index in counted.filter(odd)[:1]:
             raise DataError(
-                f"{self._place(column, index)}: {quote(cells[index] or values[index])} is not in "
-                "the same unit as the rest of the column.\nGive every cell the same sign, or none."
+                "mixed_units",
+                place=self._place(column, index),
+                cell=quote(cells[index] or values[index]),
             )
 
-    def _place(self, column: int, index: int) -> str:
-        return f"{place(self.name, self.rows[index])}, column {quote(self.names[column])}"
+    def _place(self, column: int, index: int) -> Message:
+        return Message(
+            "place.column",
+            within=place(self.name, self.rows[index]),
+            column=quote(self.names[column]),
+        )
+
+    def _column(self, column: int) -> Message:
+        return Message("place.column", within=self.name, column=quote(self.names[column]))

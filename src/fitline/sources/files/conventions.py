@@ -9,7 +9,8 @@ from functools import cached_property
 
 import polars as pl
 
-from fitline.errors import DataError, quote
+from fitline.errors import DataError
+from fitline.messages import Message, quote, read_option
 from fitline.sources.files import cells as text
 from fitline.sources.files.dates import ORDERS, likeliest_orders, needs_order, to_dates
 from fitline.sources.files.grid import Grid, Piece
@@ -81,7 +82,7 @@ class Conventions:
             )
         return self._marks[key]
 
-    def decimal_mark(self, used: Sequence[int], cells: pl.Series, place: str) -> str:
+    def decimal_mark(self, used: Sequence[int], cells: pl.Series, place: Message) -> str:
         """The mark by which to read `cells`, which are the text of a column in use."""
         if mark := self.proven_mark(used):
             return mark
@@ -100,9 +101,7 @@ class Conventions:
         )
         if mark is None and (len(with_comma) or suspect):
             raise DataError(
-                f"{place}: {quote(with_comma.first() or marked[0])} could have a decimal mark "
-                "or a thousands separator, and no cell in the file shows which.\n"
-                'Pass --decimal . or --decimal , (in Python, fl.read(path, decimal=".")).'
+                "which_decimal", place=place, cell=quote(with_comma.first() or marked[0])
             )
         self._marks[tuple(used)] = mark or "."
         return mark or "."
@@ -145,7 +144,7 @@ class Conventions:
         for piece, frame in self._scan() if columns else ():
             yield pl.concat(as_text(piece, frame, column, ".") for column in columns)
 
-    def date_order(self, column: int, place: str) -> str:
+    def date_order(self, column: int, place: Message) -> str:
         if self._options.dates:
             return self._options.dates
         if column not in self._orders:
@@ -163,10 +162,10 @@ class Conventions:
                 example = example or cells.filter(differ.to_series()).first()
             if len(orders) > 1 and example:
                 raise DataError(
-                    f"{place}: in {quote(example)}, day and month cannot be told apart, "
-                    "and no other date settles it.\n"
-                    f"Pass {' or '.join(f'--dates {order}' for order in orders)} "
-                    f'(in Python, fl.read(path, dates="{orders[0]}")).'
+                    "which_date_order",
+                    place=place,
+                    cell=quote(example),
+                    remedies=[read_option(dates=order) for order in orders],
                 )
             self._orders[column] = orders[0]
         return self._orders[column]

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from fitline.errors import DataError
-from fitline.messages import Note, note
+from fitline.messages import Message, note
 from fitline.numerics import Array
 from fitline.sources.files.dialect import (
     SPACES,
@@ -53,8 +53,10 @@ class TextPiece:
         width = max(width, self.widths.max(initial=1))
         if width > MOST_FILE_COLUMNS:
             raise DataError(
-                f"{self.name}, row {self.first + self.widths.argmax()} has more than "
-                f"{MOST_FILE_COLUMNS:,} cells. Put each observation on a row of its own."
+                "row_too_wide",
+                file=self.name,
+                row=self.first + self.widths.argmax(),
+                most=MOST_FILE_COLUMNS,
             )
         # Polars takes the number of columns from the first row, so one is put in front.
         ruler = self.records.separator.encode() * (width - 1) + b"x\n"
@@ -109,11 +111,8 @@ class TextGrid:
         self._encoding = options.encoding or detect_encoding(path, name)
         shown = _ENCODING_NAMES.get(self._encoding, self._encoding)
         guessed = not (options.encoding or self._encoding.startswith("utf"))
-        self.notes: tuple[Note, ...] = (note("encoding", encoding=shown),) * guessed
-        self.hint = (
-            f"If they look wrong, pass --encoding (it was read as {shown}), "
-            "--separator or --header-row."
-        )
+        self.notes: tuple[Message, ...] = (note("encoding", encoding=shown),) * guessed
+        self.hint = Message("hint.text", encoding=shown)
         self._lines, whole = self._first_lines()
         declared = re.fullmatch(r'"?sep=([ -~\t])"?\W*', self._lines[0], re.IGNORECASE)
         with self._splitting():
@@ -163,10 +162,7 @@ class TextGrid:
             rest += b"" if rest.endswith(b"\n") else b"\n"
             records, taken = take_records(rest, self.separator, len(rest))
         if taken < len(rest):
-            raise DataError(
-                f"{self._name}, row {count + records.count + 1}: a quotation mark is never "
-                "closed, so the file seems truncated.\nClose it, or save the file again."
-            )
+            raise DataError("quote_never_closed", file=self._name, row=count + records.count + 1)
         yield records, True
 
     def _first_lines(self) -> tuple[list[str], bool]:
@@ -180,12 +176,9 @@ class TextGrid:
             if max(map(len, data.split(b"\n"))) > MOST_LINE_BYTES:
                 raise self._too_long(data.count(b"\n") + 1)
         if not data.strip():
-            raise DataError(f"{self._name} is empty. Check that it was saved.")
+            raise DataError("empty_file", file=self._name)
         if b"\0" in data[: data.find(b"\n")]:
-            raise DataError(
-                f"{self._name} is binary, or not {self._encoding}. "
-                "Pass --encoding, or save it as CSV."
-            )
+            raise DataError("binary_or_encoding", file=self._name, encoding=self._encoding)
         return [line.decode(errors="replace") for line in data.splitlines(keepends=True)], whole
 
     def _sniffed(self, header_row: int | None) -> list[str]:
@@ -195,17 +188,11 @@ class TextGrid:
         return [line[: _SNIFFED_BYTES * 8] for line in lines[:count] + lines[count:][-count // 2 :]]
 
     def _too_long(self, row: int) -> DataError:
-        return DataError(
-            f"{self._name}, row {row} is longer than {MOST_LINE_BYTES >> 20} MB. "
-            "Check its line ends, and that every quotation mark is closed."
-        )
+        return DataError("line_too_long", file=self._name, row=row, megabytes=MOST_LINE_BYTES >> 20)
 
     @contextmanager
     def _splitting(self) -> Iterator[None]:
         try:
             yield
         except csv.Error as error:
-            raise DataError(
-                f"{self._name} cannot be split into cells ({error}). "
-                "Check that it is a table, and that every quotation mark is closed."
-            ) from None
+            raise DataError("cannot_split", file=self._name, reason=error) from None

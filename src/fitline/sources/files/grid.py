@@ -5,7 +5,7 @@ from typing import Protocol
 
 import polars as pl
 
-from fitline.messages import Note
+from fitline.messages import Message
 from fitline.numerics import Array
 
 HEAD_ROWS = 1_000
@@ -44,8 +44,8 @@ class Piece(Protocol):
 class Grid(Protocol):
     head: list[list[str]]  # the first rows, each cell stripped
     separator: str | None
-    notes: tuple[Note, ...]
-    hint: str  # what to try when a column is not found
+    notes: tuple[Message, ...]
+    hint: Message  # what to try when a column is not found
 
     def pieces(self, skip: int) -> Iterator[Piece]:
         """The rows after the first `skip`, in one piece or more."""

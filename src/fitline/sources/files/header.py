@@ -42,11 +42,9 @@ def is_comment(row: Row) -> bool:
 def find_header(grid: Grid, name: str, header_row: int | None) -> Header:
     rows = grid.head
     if max(map(len, rows), default=0) > MOST_FILE_COLUMNS:
-        raise DataError(
-            f"{name} has more than {MOST_FILE_COLUMNS:,} columns. Save only those needed."
-        )
+        raise DataError("file_too_wide", file=name, most=MOST_FILE_COLUMNS)
     if (header_row or 0) > len(rows):
-        raise DataError(f"{name}: --header-row must be one of its first {len(rows):,} rows.")
+        raise DataError("header_row_too_late", file=name, rows=len(rows))
     columns, anchor = _value_columns(rows, header_row or 0)
     if header_row is not None:
         row = header_row - 1 if header_row else None
@@ -69,7 +67,7 @@ def find_header(grid: Grid, name: str, header_row: int | None) -> Header:
     header = _named(grid, stack, start, len(rows[anchor]) if anchor is not None else 0)
     header.value_columns = columns
     if not any(header.names):
-        raise DataError(f"{name} is empty. Check that it was saved.")
+        raise DataError("empty_file", file=name)
     return header
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, listing, quote
-from fitline.messages import Note, note
+from fitline.errors import DataError
+from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array
+from fitline.sources.block import place
 from fitline.sources.files.cells import is_marker, is_value, plain
 from fitline.sources.files.grid import Piece
 from fitline.sources.files.header import CENSORED, Header, Row, is_blank, is_comment
@@ -43,7 +44,7 @@ class Sifted:
     piece: Piece
     cells: pl.DataFrame
     keep: Array
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     def row(self, index: int) -> Row:
         cells = [(cell or "").strip() for cell in self.cells.row(index)]
@@ -162,9 +163,10 @@ def _check_swallowed(sifted: Sifted, separator: str) -> None:
                     and all(is_value(row[c]) for c in columns if c < len(row))
                 ):
                     raise DataError(
-                        f"{sifted.name}, row {sifted.piece.first + index}: a quotation mark "
-                        f"opens a cell that takes in the rows after it ({quote(line, 30)}).\n"
-                        "Delete the stray quotation mark, or save the file from a spreadsheet."
+                        "quote_swallows_rows",
+                        file=sifted.name,
+                        row=sifted.piece.first + index,
+                        text=quote(line, 30),
                     )
 
 
@@ -207,13 +209,9 @@ def check_widths(sifted: Sifted, needed: int) -> None:
         index = int(wrong.argmax())
         cut = sifted.piece.last and widths[index] < width and not sifted.keep[index + 1 :].any()
         raise DataError(
-            f"{sifted.name}, row {sifted.piece.first + index} has {widths[index]} "
-            f"cell{'s' * int(widths[index] != 1)} where the table has {width} columns: "
-            f"{listing((quote(cell, 20) for cell in sifted.row(index)), 6)}.\n"
-            + (
-                "The file seems truncated. Complete or delete the row."
-                if cut
-                else "Give each column one cell and quote text that holds the separator, or pass "
-                "--separator or --header-row."
-            )
+            "truncated_row" if cut else "row_width",
+            place=place(sifted.name, sifted.piece.first + index),
+            count=int(widths[index]),
+            columns=width,
+            cells=listing((quote(cell, 20) for cell in sifted.row(index)), 6),
         )

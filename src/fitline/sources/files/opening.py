@@ -28,7 +28,7 @@ def open_files(options: File) -> Source:
     """A file, a glob, a folder or a list of any of them."""
     given = options.path if isinstance(options.path, list | tuple) else [options.path]
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
-        raise DataError("Give a path, a glob or a list of paths.")
+        raise DataError("path_form")
     paths = [path for pattern in given for path in expanded(Path(pattern).expanduser())]
     opener = partial(open_file, options=options)
     return opener(paths[0]) if len(paths) == 1 else Several(paths, opener)
@@ -42,7 +42,7 @@ def open_file(path: Path, options: File) -> Source:
             return source
         return _open_spooled(path, options)
     except OSError as error:
-        raise DataError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+        raise DataError("cannot_open", path=path, reason=error.strerror) from None
 
 
 def _open_spooled(path: Path, options: File) -> Source:
@@ -67,7 +67,7 @@ def _open(path: Path, name: str, options: File) -> Source:
     hive = "=" in path.parent.name  # folders such as year=2024 hold a column each
     is_workbook = magic.startswith(_WORKBOOKS)
     if options.sheet is not None and not is_workbook:
-        raise DataError(f"{name} is not a workbook, so it has no sheets. Leave --sheet out.")
+        raise DataError("not_a_workbook", file=name)
     if magic.startswith(b"PAR1\x15"):
         return LazySource(
             pl.scan_parquet(path, glob=False, hive_partitioning=hive), name, options.missing

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 from typing import Any
 
-from fitline.errors import DataError
+from fitline.errors import DataError, require_one_of
 
 WIDE_COMMA = "，"  # as a Chinese keyboard types it, often mixed with the plain one
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -29,20 +29,13 @@ class File:
         object.__setattr__(self, "separator", separator)
         plain = "," if separator in (None, WIDE_COMMA) else separator or ""
         if len(plain.encode()) != 1 or plain in '"\r\n':
-            raise DataError(
-                f"separator must be one ASCII character, {WIDE_COMMA}, tab or space; "
-                f"got {separator!r}."
-            )
-        if self.decimal not in (None, ".", ","):
-            raise DataError(f'decimal must be "." or ","; got {self.decimal!r}.')
-        if self.dates not in (None, "dmy", "mdy", "ymd"):
-            raise DataError(f"dates must be dmy, mdy or ymd; got {self.dates!r}.")
+            raise DataError("separator_form", comma=WIDE_COMMA, value=separator)
+        require_one_of("decimal", self.decimal or ".", (".", ","))
+        require_one_of("dates", self.dates or "dmy", ("dmy", "mdy", "ymd"))
         row = self.header_row
         if row is not None and not (isinstance(row, int) and row >= 0):
-            raise DataError(f"header_row counts from 1, and 0 means no header; got {row!r}.")
+            raise DataError("header_row_form", value=row)
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
-            raise DataError(
-                f"{self.encoding!r} is not an encoding. Try utf-8, cp1252, gbk or big5."
-            ) from None
+            raise DataError("unknown_encoding", encoding=self.encoding) from None

@@ -21,7 +21,7 @@ def expanded(path: Path) -> list[Path]:
     else:
         return [path]
     if not (files := [p for p in found if p.is_file()]):
-        raise DataError(f"There are no files at {path}. Check the path.")
+        raise DataError("no_files", path=path)
     return sorted(
         files,
         key=lambda p: [int(x) if i % 2 else x for i, x in enumerate(re.split("([0-9]+)", str(p)))],

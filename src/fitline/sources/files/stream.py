@@ -26,11 +26,9 @@ def raw_chunks(path: Path, name: str) -> Iterator[bytes]:
                 yield data
                 size = min(2 * size, MOST_CHUNK_BYTES)
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise DataError(
-            f"{name} is truncated or damaged: it does not unpack. Copy it again."
-        ) from None
+        raise DataError("does_not_unpack", file=name) from None
     except OSError as error:
-        raise DataError(f"Cannot read {name}: {error.strerror}.") from None
+        raise DataError("cannot_read", file=name, reason=error.strerror) from None
 
 
 def _to_line_end(file: BinaryIO, size: int) -> int:
@@ -46,9 +44,7 @@ def detect_encoding(path: Path, name: str) -> str:
     head = next(raw_chunks(path, name), b"")
     encoding = chardet.detect(head, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if encoding is None:
-        raise DataError(
-            f"{name} is a binary file, not a table. Save it as CSV, xlsx, Parquet or Arrow."
-        )
+        raise DataError("binary_file", file=name)
     return "utf-8" if encoding == "ascii" else encoding
 
 
@@ -61,9 +57,7 @@ def text_chunks(path: Path, name: str, encoding: str) -> Iterator[bytes]:
         try:
             data = data if is_utf8 else decoder.decode(data).encode(errors="replace")
         except UnicodeError as error:
-            raise DataError(
-                f"{name} is not {encoding}: {error}. Pass another --encoding."
-            ) from None
+            raise DataError("wrong_encoding", file=name, encoding=encoding, reason=error) from None
         data = data.removeprefix(b"\n" if after_return else b"" if index else codecs.BOM_UTF8)
         after_return = data.endswith(b"\r")
         yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

@@ -8,8 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from fitline.errors import listing, quote
-from fitline.messages import Note, note
+from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array
 from fitline.sources.block import Block, Request
 from fitline.sources.columns import fill
@@ -49,10 +48,10 @@ class SavedTable(Source):
             None if other is None else super().find(self._header.names[other])
         )
 
-    def _not_found(self, name: str) -> str:
-        return f"{super()._not_found(name)}\n{self._grid.hint}"
+    def _not_found(self, name: str) -> Message:
+        return Message("word.two_lines", first=super()._not_found(name), second=self._grid.hint)
 
-    def notes(self, request: Request) -> tuple[Note, ...]:
+    def notes(self, request: Request) -> tuple[Message, ...]:
         header, notes = self._header, list(self._grid.notes)
         rows = self._grid.head[: header.start]
         skipped = [i for i, row in enumerate(rows) if i != header.row and not is_blank(row)]

@@ -15,8 +15,8 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, listing, quote
-from fitline.messages import Note, note
+from fitline.errors import DataError
+from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array
 from fitline.sources.files import xlsx
 from fitline.sources.files.cells import is_value
@@ -42,9 +42,9 @@ class Sheet(WholeGrid):
         super().__init__(text)
         self.visible = sheet.visible == "visible"
         several = len(book.sheet_names) > 1
-        self.notes: tuple[Note, ...] = (note("sheet", sheet=title),) * several
-        self.hint = "If they look wrong, pass --header-row" + (
-            f", or --sheet with one of {listing(map(quote, book.sheet_names))}." if several else "."
+        self.notes: tuple[Message, ...] = (note("sheet", sheet=title),) * several
+        self.hint = Message(
+            "hint.sheets" if several else "hint.sheet", sheets=listing(map(quote, book.sheet_names))
         )
 
     def cells(self, width: int) -> pl.DataFrame:
@@ -143,7 +143,7 @@ def open_sheet(path: Path, name: str, wanted: str | int | None) -> Sheet:
             if key in spellings and (isinstance(wanted, str) or spellings is numbers):
                 return Sheet(book, path, titles[spellings.index(str(key))], name)
         raise DataError(
-            f"{name} has no sheet {quote(wanted)}. Its sheets are {listing(map(quote, titles))}."
+            "unknown_sheet", file=name, sheet=quote(wanted), sheets=listing(map(quote, titles))
         )
     best = None
     for title in titles:
@@ -153,7 +153,7 @@ def open_sheet(path: Path, name: str, wanted: str | int | None) -> Sheet:
         if best is None or (sheet.visible, sheet.merit) > (best.visible, best.merit):
             best = sheet
     if best is None or not best.head:
-        raise DataError(f"{name} is empty. Check that it was saved.")
+        raise DataError("empty_file", file=name)
     return best
 
 
@@ -163,7 +163,4 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (fastexcel.FastExcelError, *damage):
-        raise DataError(
-            f"{name} is truncated, protected by a password, or not a workbook. "
-            "Save it again as xlsx or CSV."
-        ) from None
+        raise DataError("damaged_workbook", file=name) from None

@@ -27,10 +27,7 @@ class Merge(NamedTuple):
 def check_size(path: Path, name: str) -> None:
     with ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise DataError(
-                f"{name} unpacks to more than {MOST_UNPACKED_BYTES // 10**9} GB. "
-                "Save the sheet as CSV."
-            )
+            raise DataError("workbook_too_large", file=name, gigabytes=MOST_UNPACKED_BYTES // 10**9)
         for member in archive.namelist():
             if not member.startswith("xl/worksheets/sheet"):
                 continue
@@ -38,9 +35,7 @@ def check_size(path: Path, name: str) -> None:
                 span = _DIMENSION.search(sheet.read(4096))
             if span and _column_number(span[1]) * int(span[2]) > MOST_CELLS:
                 raise DataError(
-                    f"{name} has a sheet that reaches cell {(span[1] + span[2]).decode()}, "
-                    f"which is more than {MOST_CELLS:,} cells. "
-                    "Delete the stray cells, or save the sheet as CSV."
+                    "sheet_too_large", file=name, cell=(span[1] + span[2]).decode(), most=MOST_CELLS
                 )
 
 
