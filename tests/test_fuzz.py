@@ -14,8 +14,8 @@ from support import BASE, ROOT
 import fitline as fl
 from fitline.formula.expressions import evaluate
 from fitline.formula.syntax import parse_expression
-from fitline.render import model_file
 from fitline.sources.files import cells
+from fitline.storage import model_file
 
 TOKENS = [*"xzgy", *"+-*/:^().,~{}`\"'=", "**", "0", "1", "2", "0.5", "1e999", " ", "温"]
 TOKENS += ["log(", "I(", "C(", "poly(", "center(", "scale(", "ref=", "np.", "exp(", "sqrt("]
@@ -152,7 +152,7 @@ def test_model_files(tmp_path_factory, case, data, value):
         place = place[key]
     place[key] = value
     path = tmp_path_factory.getbasetemp() / "fuzz.json"
-    for stated in checksum, model_file._checksum(record):  # damaged, and made by another program
+    for stated in checksum, model_file.checksum(record):  # damaged, and made by another program
         path.write_text(json.dumps(record | {"checksum": stated}))
         with np.errstate(all="ignore"):
             survives(lambda: fl.load(path))

@@ -7,7 +7,11 @@ from fitline.api.fitting import fit, fit_groups
 from fitline.api.groups import Groups
 from fitline.api.teaching import from_summary, simulate
 from fitline.errors import FitlineError, FitlineWarning
-from fitline.estimate.options import AR1, HAC, MM, Cluster, Huber, Modified, Ridge
+from fitline.estimate.options import AR1, HAC, Cluster
+from fitline.methods.huber import Huber
+from fitline.methods.mm import MM
+from fitline.methods.modified import Modified
+from fitline.methods.ridge import Ridge
 
 __all__ = [
     "AR1",

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fitline.api.fitting import fit
-from fitline.estimate.options import Method
+from fitline.estimate.method import Method
 from fitline.numerics import Array
 
 

@@ -146,7 +146,7 @@ def test_bad_formulas(formula, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: fl.fit(x=X, y=Y[:5]), '"x1" has 6, "y" has 5'),
+        (lambda: fl.fit(x=X, y=Y[:5]), '"x1": 6, "y": 5'),
         (lambda: fl.fit(x=pd.Series(X), y=pd.Series(Y)[::-1]), "indexes"),
         (lambda: fl.fit("y ~ x", {"x": pd.Series(X), "y": pd.Series(Y)[::-1]}), "indexes"),
         (lambda: fl.fit(x=[], y=[]), "no rows"),

@@ -144,7 +144,7 @@ def test_a_fit_from_less(run):
         and "55.813" in str(fit)
         and "55.813" in str(fit.explain())
     )
-    with pytest.raises(fl.FitlineError, match="intercept and slope"):
+    with pytest.raises(fl.FitlineError, match="intercept, slope"):
         fit.predict(870)
     fit = fl.from_summary(**CORROSION, intercept=-0.4441, slope=0.002263)
     assert row(fit.predict(870, approximate=True), "fitted", "lower", "upper") == near(

@@ -69,7 +69,7 @@ def test_damaged_and_newer_files(tmp_path):
         (text[:-40], "damaged"),
         (text.replace('"n": 6', '"n": 7'), "damaged"),
         ("[]", "not a saved model"),
-        (text.replace('"format_version": 1', '"format_version": 2'), "newer"),
+        (text.replace('"format_version": 2', '"format_version": 3'), "newer"),
     ]:
         path.write_text(changed, "utf-8")
         with pytest.raises(fl.FitlineError, match=message):

@@ -23,7 +23,7 @@ def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
     if kind is not None:
         require_one_of("anova", kind, (1, 2, 3))
     df_residual = estimate.df_residual
-    if estimate.method == "ridge":
+    if not estimate.method.has_tests:
         if kind is not None:
             raise ModelError("anova_by_term")
         rows = [_tested(estimate, "Regression", math.nan, (math.nan,) * 3, level)]

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inference import joint_test, statistics
 from fitline.analysis.tables import table_of_rows
 from fitline.errors import DataError, warn
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.rows import FittedRows
 from fitline.messages import note
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
@@ -20,17 +19,13 @@ from fitline.numerics.moments import dense_gram
 _SHOWN = ("rss", "sigma", "r_squared", "adj_r_squared", "aic", "bic")
 
 
-class Candidate(NamedTuple):
-    estimate: Estimate
-    rows: FittedRows | None
-
-
-def compare(models: Sequence[Candidate]) -> pl.DataFrame:
+def compare(models: Sequence[FittedModel]) -> pl.DataFrame:
     """Each model is tested against the one before it, where one of the two holds the other."""
-    if len({(e.design.model.response, e.n, e.omitted) for e, _ in models}) > 1:
+    estimates = [model.estimate for model in models]
+    if len({(e.design.model.response, e.n, e.omitted) for e in estimates}) > 1:
         warn(note("incomparable"))
     rows = []
-    for index, (estimate, _) in enumerate(models):
+    for index, estimate in enumerate(estimates):
         found = statistics(estimate)
         test = _nested_test(models, *models[index - 1 : index + 1]) if index else (math.nan,) * 3
         shown = [getattr(found, name) for name in _SHOWN]
@@ -39,7 +34,9 @@ def compare(models: Sequence[Candidate]) -> pl.DataFrame:
     return table_of_rows(schema | {"df": int, "f": float, "p_value": float}, rows)
 
 
-def _nested_test(models: Sequence[Candidate], a: Candidate, b: Candidate) -> tuple[float, ...]:
+def _nested_test(
+    models: Sequence[FittedModel], a: FittedModel, b: FittedModel
+) -> tuple[float, ...]:
     small, large = sorted((a, b), key=lambda model: model.estimate.rank)
     df = large.estimate.rank - small.estimate.rank
     if not df or not _holds(large, small):
@@ -53,7 +50,7 @@ def _nested_test(models: Sequence[Candidate], a: Candidate, b: Candidate) -> tup
     return df, *joint_test(widest, gain, df)
 
 
-def _holds(large: Candidate, small: Candidate) -> bool:
+def _holds(large: FittedModel, small: FittedModel) -> bool:
     if not _same_rows(large.estimate, small.estimate):
         return False
     if large.rows and small.rows:
@@ -73,7 +70,7 @@ def _same_rows(a: Estimate, b: Estimate) -> bool:
     )
 
 
-def _spans(large: Candidate, small: Candidate) -> bool:
+def _spans(large: FittedModel, small: FittedModel) -> bool:
     """Whether, row for row, y is the same and the small model's columns add nothing."""
     gram = np.zeros((large.estimate.rank + small.estimate.rank,) * 2)
     left, right = _columns(large), _columns(small)
@@ -91,7 +88,7 @@ def _spans(large: Candidate, small: Candidate) -> bool:
     return bool(np.trace(shared) > (1 - 1e-11) * np.trace(gram[rank:, rank:]))
 
 
-def _columns(model: Candidate) -> Iterator[Array]:
+def _columns(model: FittedModel) -> Iterator[Array]:
     """Block by block, the response and then Z."""
     assert model.rows is not None
     model.rows.check_unchanged()

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fitline.analysis.prediction import Predictor, Reach
+from fitline.analysis.fitted import FittedModel
+from fitline.analysis.prediction import Predictor
 from fitline.analysis.tables import beside
 from fitline.errors import DataError
 from fitline.estimate.groups.data import GroupedData
@@ -22,22 +23,22 @@ _SCHEMA = dict.fromkeys(
 def predict_by_group(
     data: GroupedData,
     source: Source,
-    reaches: Callable[[Iterable[int]], dict[int, Reach]],
+    models: Callable[[Iterable[int]], dict[int, FittedModel]],
     weights: Any,
     level: float,
     approximate: bool,
     carry: bool,
 ) -> Iterator[pl.DataFrame]:
-    """`reaches` gives the fits of those of some groups that have one."""
+    """`models` gives the fits of those of some groups that have one."""
     example = next(
-        (found for group in range(len(data.index)) for found in reaches([group]).values()), None
+        (found for group in range(len(data.index)) for found in models([group]).values()), None
     )
     if example is None:
         raise DataError("no_group_fitted")
     model = Predictor(example, source, weights, level, approximate, carry)
     request = model.request._replace(labels=model.request.labels + data.by, rows=2**20)
     nothing = pl.DataFrame(schema=_SCHEMA | {"extrapolated": pl.Boolean})
-    for block in matched_blocks(model.source, request, example.estimate.kinds):
+    for block in matched_blocks(model.source, request, example.estimate.columns):
         groups = data.groups_of(block)
         if (groups == -2).any():
             index = int((groups == -2).argmax())
@@ -50,7 +51,7 @@ def predict_by_group(
         order = np.argsort(groups, kind="stable")
         present, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)
         fits, in_order = (
-            reaches(present[present >= 0].tolist()),
+            models(present[present >= 0].tolist()),
             replace(block, carried=None).take(order),
         )
         parts = [

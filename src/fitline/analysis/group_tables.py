@@ -15,7 +15,6 @@ from fitline.estimate.estimate import Estimate
 from fitline.estimate.groups.batch import common_design, shared_slopes, solve_groups
 from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.notes import notes_on
-from fitline.estimate.options import OLS
 from fitline.messages import Audience, Message
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value
@@ -148,12 +147,7 @@ class GroupTables:
 
     def same_slopes(self) -> pl.DataFrame:
         options, figures = self.data.options, self.figures
-        if (
-            options.method != OLS()
-            or options.error_cov is not None
-            or options.se != "classical"
-            or self.data.learns
-        ):
+        if not options.is_plain or self.data.learns:
             raise ModelError("same_slopes_needs_ols")
         included = ~np.isnan(figures["rss"])
         if included.sum() < 2:

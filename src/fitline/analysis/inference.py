@@ -86,7 +86,7 @@ def contrast(
     used = combination.nonzero()[0]
     result = math.fsum(combination[used] * solution.coef[used])
     functional = combination @ solution.factor
-    if solution.kept.all() and estimate.method != "ridge":
+    if solution.kept.all() and estimate.method.has_leverage:
         result, functional = _through_centred_columns(estimate, combination, result, functional)
     elif not solution.kept[used].all():
         shares = (combination / estimate.raw_norms)[:, None] * estimate.dependencies
@@ -170,7 +170,7 @@ def regression_test(estimate: Estimate) -> tuple[float, float, float]:
 
 def statistics(estimate: Estimate) -> Statistics:
     rss, total, explained = estimate.solution.rss, estimate.total_ss, estimate.explained
-    if estimate.method == "ridge":
+    if estimate.method.has_r_squared:
         explained = max(total - rss, 0)
     estimated_rho = estimate.error_model == "ar1" and estimate.details.iterations is not None
     found = goodness(

@@ -11,7 +11,6 @@ from fitline.analysis.tables import table
 from fitline.design.values import Values
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.robust.descent import BisquareLoss, HuberLoss
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
 from fitline.numerics import Array
@@ -36,7 +35,7 @@ def deletion(estimate: Estimate, block: Whitened) -> Deletion:
         sigma * np.sqrt(one_minus_h)
     )
     squares, df = standardized * standardized, estimate.df_residual
-    if not (estimate.sigma_known or estimate.robust):
+    if not (estimate.sigma_known or estimate.method.is_robust):
         left = df - squares  # the other rows' RSS / s², which is 0 if they fit exactly
         with np.errstate(divide="ignore", invalid="ignore"):
             studentized = standardized * np.sqrt((df - 1) / np.where(left > 1e-13 * df, left, 0))
@@ -50,15 +49,7 @@ def deletion(estimate: Estimate, block: Whitened) -> Deletion:
 
 
 def has_leverage(estimate: Estimate) -> bool:
-    return estimate.method != "ridge" and estimate.error_model in ("equal", "weights")
-
-
-def robust_weights(estimate: Estimate, residuals: Array) -> Array:
-    threshold = estimate.details.threshold
-    if threshold is None:
-        return np.full(len(residuals), np.nan)
-    smooth = estimate.method == "mm" or estimate.solution.exact
-    return (BisquareLoss if smooth else HuberLoss)(threshold).weights(residuals)
+    return estimate.method.has_leverage and estimate.error_model in ("equal", "weights")
 
 
 def influence(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
@@ -73,11 +64,11 @@ def influence(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
             "residual": block.unweighted(residuals),
             "leverage": found.leverage,
             "studentized": found.studentized,
-            "cooks_distance": nothing if estimate.robust else found.cooks_distance,
+            "cooks_distance": nothing if estimate.method.is_robust else found.cooks_distance,
             "dffits": nothing
-            if estimate.robust
+            if estimate.method.is_robust
             else found.studentized * np.sqrt(found.leverage / found.one_minus_h),
-            "robust_weight": robust_weights(estimate, residuals),
+            "robust_weight": estimate.method.robust_weights(estimate, residuals),
         }
         spread = {name: values.spread(column) for name, column in columns.items()}
         return table({"row": as_array(values.block.rows)} | spread)
@@ -86,7 +77,7 @@ def influence(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
 
 
 def dfbetas(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:
-    if not has_leverage(estimate) or estimate.robust:
+    if not has_leverage(estimate) or estimate.method.is_robust:
         raise ModelError("dfbetas_needs_ols")
     factor = np.where(estimate.solution.kept[:, None], estimate.solution.factor, np.nan)
     directions = factor / np.linalg.norm(factor, axis=1, keepdims=True)

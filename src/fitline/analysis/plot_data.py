@@ -33,8 +33,8 @@ class RowView(NamedTuple):
 
 
 def row_view(estimate: Estimate, ols: Estimate, block: Whitened) -> RowView:
-    """Ridge has a basis of its own, so its rows are shown under least squares."""
-    shown = ols if estimate.method == "ridge" else estimate
+    """A method with a basis of its own has its rows shown under least squares."""
+    shown = estimate if estimate.method.has_leverage else ols
     residuals, found = block.residuals(shown.solution.theta), deletion(shown, block)
     fitted = block.unweighted(block.y - residuals) + shown.design.centres[-1]
     standardized = found.standardized if has_leverage(shown) else residuals / shown.sigma

@@ -3,19 +3,18 @@
 import copy
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.tables import beside, table
 from fitline.analysis.weights import new_weights, observation_variance
 from fitline.design.values import Values
-from fitline.errors import DataError, warn
+from fitline.errors import warn
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.rows import FittedRows
 from fitline.formula.response import Response
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_critical
@@ -25,8 +24,6 @@ from fitline.sources.block import Block, Request
 from fitline.sources.source import Source, matched_blocks
 from fitline.sources.threads import fold, scratch
 
-# A row is off the predictors' pattern when its leverage is this many times any fitted row's.
-FAR_OFF = 2.0
 _BLOCK_CELLS = 400_000
 
 
@@ -66,49 +63,6 @@ def _breaks_a_dependency(estimate: Estimate, matrix: Matrix) -> Array:
     return broken
 
 
-@dataclass(frozen=True)
-class Reach:
-    """The largest leverage among the fitted rows, found only when a prediction hangs on it."""
-
-    estimate: Estimate
-    rows: FittedRows | None
-    stored: float | None = None
-
-    @property
-    def matters(self) -> bool:
-        """With one predictor, its range says it all."""
-        model = self.estimate.design.model
-        return len(model.inputs) > 1 and bool(model.predictors)
-
-    @cached_property
-    def largest(self) -> float | None:
-        if self.rows is None or not self.matters:
-            return self.stored
-        try:
-            self.rows.check_unchanged()
-        except DataError:
-            return None
-        return self.rows.fold(self._largest_in, max)
-
-    @cached_property
-    def _at_least(self) -> float:
-        return self._largest_in(self.rows.dataset.sample.copy()) if self.rows else 0.0
-
-    def _largest_in(self, values: Values) -> float:
-        z = self.estimate.orthonormal(self.estimate.design.matrix(values))
-        return float(np.einsum("ij,ij->j", z, z).max(initial=0))
-
-    def exceeded(self, leverage: Array, outside: Array) -> Array:
-        """Whether each row is outside a range or far off; NaN where that is unknown."""
-        if self.estimate.unknown:  # and so is the range
-            return np.full(len(outside), np.nan)
-        flags: Array = outside | np.isinf(leverage)
-        if self.matters and (doubtful := (leverage > FAR_OFF * self._at_least) & ~flags).any():
-            limit, flags = self.largest, flags.astype(float)
-            flags[doubtful] = np.nan if limit is None else leverage[doubtful] > FAR_OFF * limit
-        return flags
-
-
 def outside_ranges(estimate: Estimate, values: Values) -> Array:
     count = len(estimate.design.model.predictors)
     low, high = estimate.low[:count], estimate.high[:count]
@@ -122,7 +76,7 @@ def outside_ranges(estimate: Estimate, values: Values) -> Array:
 def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[Block]:
     """Blocks of new data, with the columns under the names that the fit knows."""
     rows = max(1024, _BLOCK_CELLS // estimate.design.structure.slot_count)
-    for block in matched_blocks(source, wanted._replace(rows=rows), estimate.kinds):
+    for block in matched_blocks(source, wanted._replace(rows=rows), estimate.columns):
         for remark in block.notes:
             if remark.key in ("note.totals", "note.footnotes"):
                 warn(remark)
@@ -147,16 +101,16 @@ class Predictor:
 
     def __init__(
         self,
-        reach: Reach,
+        fitted_model: FittedModel,
         source: Source,
         weights: Any,
         level: float,
         approximate: bool,
         carry: bool,
     ) -> None:
-        estimate = reach.estimate
+        estimate = fitted_model.estimate
         estimate.require("prediction", "intercept", "slope")
-        self._reach, self._level, self._approximate = reach, level, approximate
+        self._model, self._level, self._approximate = fitted_model, level, approximate
         self.source, self._weight = new_weights(estimate, source, weights)
         request = estimate.new_spec.request
         numbers = tuple(dict.fromkeys([*request.numbers, *self._weight.columns()]))
@@ -165,12 +119,12 @@ class Predictor:
 
     @property
     def blocks(self) -> Iterator[Block]:
-        return new_blocks(self._reach.estimate, self.source, self.request)
+        return new_blocks(self._model.estimate, self.source, self.request)
 
-    def of(self, reach: Reach) -> "Predictor":
+    def of(self, fitted_model: FittedModel) -> "Predictor":
         """The same question for another fit of the same model."""
         other = copy.copy(self)
-        other._reach = reach
+        other._model = fitted_model
         return other
 
     def whole(self) -> pl.DataFrame:
@@ -178,7 +132,7 @@ class Predictor:
         return pl.concat(tables, rechunk=False)
 
     def __call__(self, block: Block) -> pl.DataFrame:
-        estimate = self._reach.estimate
+        estimate = self._model.estimate
         critical = t_critical(self._level, estimate.df_tests)
         values = estimate.new_spec.load(block, scratch)
         outside = outside_ranges(estimate, values)
@@ -201,6 +155,6 @@ class Predictor:
         if estimate.response.transformed:
             columns = _in_user_units(estimate.response, columns)
         result = {name: values.spread(column) for name, column in columns.items()}
-        flags = values.spread(self._reach.exceeded(leverage, outside))
+        flags = values.spread(self._model.is_extrapolated(leverage, outside))
         extrapolated = pl.Series(flags, nan_to_null=True).cast(pl.Boolean)
         return beside(block.carried, table(result | {"extrapolated": extrapolated}))

@@ -17,7 +17,8 @@ from fitline.design.values import Values
 from fitline.errors import DataError, ModelError, require_one_of
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.fitting import estimate_on, refined, with_other_response
-from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors, as_method
+from fitline.estimate.method import as_method
+from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import Whitened
 from fitline.formula.model import Model

@@ -8,7 +8,8 @@ import numpy as np
 from fitline.design.specify import per_row
 from fitline.errors import ModelError, warn
 from fitline.estimate.estimate import Estimate
-from fitline.formula.expressions import LEARNED, evaluate
+from fitline.formula.expressions import evaluate
+from fitline.formula.functions import LEARNED
 from fitline.formula.syntax import Node, column
 from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array

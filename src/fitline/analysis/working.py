@@ -43,11 +43,8 @@ def normal_equations(ols: Estimate) -> NormalEquations:
 def is_plain_line(estimate: Estimate) -> bool:
     terms, model = estimate.design.model.terms, estimate.design.model
     simple = len(terms) == 2 and () in terms and not model.categories and estimate.rank == 2
-    return simple and (estimate.method, estimate.error_model, estimate.se) == (
-        "ols",
-        "equal",
-        "classical",
-    )
+    ordinary = (estimate.error_model, estimate.se) == ("equal", "classical")
+    return simple and ordinary and estimate.method.is_least_squares
 
 
 class LineWorking:

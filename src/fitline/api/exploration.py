@@ -34,4 +34,4 @@ def compare(*fits: Fit) -> pl.DataFrame:
     """
     if not fits or not all(isinstance(one, Fit) for one in fits):
         raise ModelError("compare_takes_fits")
-    return comparison.compare([comparison.Candidate(one._estimate, one._rows) for one in fits])
+    return comparison.compare([one._model for one in fits])

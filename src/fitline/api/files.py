@@ -9,9 +9,9 @@ import polars as pl
 
 from fitline.api.fit import Fit
 from fitline.render import export as tables
-from fitline.render import model_file
 from fitline.render.files import PathLike
 from fitline.sources.files.options import File
+from fitline.storage import model_file
 
 
 def read(
@@ -46,8 +46,7 @@ def read(
 
 def load(path: PathLike) -> Fit:
     """Open a model that `Fit.save` wrote. Nothing in the file is executed."""
-    estimate, largest_leverage = model_file.load(Path(path))
-    return Fit(estimate, None, largest_leverage)
+    return Fit(model_file.load(Path(path)))
 
 
 def export(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:

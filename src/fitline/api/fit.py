@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -11,21 +10,20 @@ import polars as pl
 from fitline.analysis import inference, influence
 from fitline.analysis.account import account_of
 from fitline.analysis.anova import anova
-from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.run import check_table, run_checks
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inference import Statistics
 from fitline.analysis.inverse.control import control
 from fitline.analysis.inverse.curve import curve_of, solved_for
 from fitline.analysis.inverse.limits import detection_limits, standards
 from fitline.analysis.inverse.unknowns import calibration_table
-from fitline.analysis.prediction import Predictor, Reach
-from fitline.errors import ModelError, audience_for
-from fitline.estimate.estimate import Details, Estimate
+from fitline.analysis.prediction import Predictor
+from fitline.errors import audience_for
+from fitline.estimate.details import Details
+from fitline.estimate.estimate import Estimate
 from fitline.estimate.notes import notes_on
-from fitline.estimate.rows import FittedRows
 from fitline.messages import Audience, Message
 from fitline.numerics import Array
-from fitline.render import model_file
 from fitline.render.checks import check_entries, check_verdict
 from fitline.render.document import Paragraph
 from fitline.render.files import PathLike, writing
@@ -36,6 +34,7 @@ from fitline.render.text import as_text
 from fitline.sources.inputs import lazily, like_input, open_new
 from fitline.sources.memory import check_indexes
 from fitline.sources.opening import is_dask
+from fitline.storage import model_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,9 +49,11 @@ class Fit:
     Tables are Polars frames. An undefined value is null in a table and NaN elsewhere.
     """
 
-    _estimate: Estimate
-    _rows: FittedRows | None
-    _largest_leverage: float | None = None  # known to a loaded model, which has no rows
+    _model: FittedModel
+
+    @property
+    def _estimate(self) -> Estimate:
+        return self._model.estimate
 
     @property
     def formula(self) -> str:
@@ -66,7 +67,7 @@ class Fit:
 
     @property
     def method(self) -> str:
-        return self._estimate.method
+        return self._estimate.method.name
 
     @property
     def terms(self) -> list[str]:
@@ -131,7 +132,7 @@ class Fit:
             )
         check_indexes({"new": new, "weights": weights})
         source = open_new(new, self.inputs)
-        table = Predictor(self._reach, source, weights, level, approximate, carry=False).whole()
+        table = Predictor(self._model, source, weights, level, approximate, carry=False).whole()
         return like_input(table, new)
 
     def predict_blocks(
@@ -144,7 +145,7 @@ class Fit:
     ) -> Iterator[pl.DataFrame]:
         """`predict` a block at a time, for data of any size. `carry` keeps the input's columns."""
         source = open_new(new, self.inputs)
-        predictor = Predictor(self._reach, source, weights, level, approximate, carry)
+        predictor = Predictor(self._model, source, weights, level, approximate, carry)
         return map(predictor, predictor.blocks)
 
     def calibrate(
@@ -181,7 +182,7 @@ class Fit:
         """
         return calibration_table(
             self._estimate,
-            self._reach,
+            self._model,
             y,
             replicates=replicates,
             level=level,
@@ -210,7 +211,7 @@ class Fit:
         """
         name = solved_for(self._estimate, solve_for, at or {})
         curve = curve_of(self._estimate, name, at or {}, weights)
-        return control(curve, self._reach, low, high, level)
+        return control(curve, self._model, low, high, level)
 
     def detection_limits(
         self, alpha: float = 0.01, beta: float | None = None, k: float = 3, replicates: int = 1
@@ -220,32 +221,34 @@ class Fit:
 
     def standards(self) -> pl.DataFrame:
         """Each fitted row read back: `row, x, y, x_calculated, relative_error`."""
-        return standards(self._estimate, self._fitted_rows("standards()"))
+        return standards(self._estimate, self._model.checked_rows("standards()"))
 
     def influence(self) -> pl.DataFrame:
         """`row, fitted, residual, leverage, studentized, cooks_distance, dffits, robust_weight`.
 
         There is a row for each input row, null where it was left out. `studentized` is external.
         """
-        return influence.influence(self._estimate, self._fitted_rows("influence()"))
+        return influence.influence(self._estimate, self._model.checked_rows("influence()"))
 
     def dfbetas(self) -> pl.DataFrame:
         """How many standard errors each row moves each coefficient. Rows are as in `influence`."""
-        return influence.dfbetas(self._estimate, self._fitted_rows("dfbetas()"))
+        return influence.dfbetas(self._estimate, self._model.checked_rows("dfbetas()"))
 
     def vif(self) -> pl.DataFrame:
         """`term, vif`: how much collinearity inflates each coefficient's variance."""
-        if self.method != "ridge":
+        if self._estimate.method.has_leverage:
             return influence.vif(self._estimate)
-        return influence.vif(self._fitted_rows("vif()").baseline)
+        return influence.vif(self._model.checked_rows("vif()").baseline)
 
     def check(self, lang: str = "en") -> pl.DataFrame:
         """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""
-        return check_table(run_checks(self._estimate, self._diagnostics), audience_for(lang))
+        return check_table(
+            run_checks(self._estimate, self._model.diagnostics()), audience_for(lang)
+        )
 
     def check_summary(self, lang: str = "en") -> str:
         """The checks as text."""
-        findings = run_checks(self._estimate, self._diagnostics)
+        findings = run_checks(self._estimate, self._model.diagnostics())
         return as_text(
             [
                 check_entries(findings, audience_for(lang)),
@@ -297,8 +300,8 @@ class Fit:
         context = self._context(level, lang, asked, {})
         if "calibrate" in asked:
             context = context.also(standards=self.standards, detection_limits=self.detection_limits)
-        account = account_of(self._fitted_rows("report()")) if self._rows else None
-        with writing(path, self._paths) as draft:
+        account = account_of(self._model.checked_rows("report()")) if self._model.rows else None
+        with writing(path, self._model.input_paths) as draft:
             draft.write_text(report(context, account, command), encoding="utf-8")
 
     def explain(
@@ -322,14 +325,14 @@ class Fit:
         """
         from fitline.render.explain.solution import explain
 
-        if self._rows:
-            self._rows.check_unchanged()
-        return explain(self._reach, audience_for(lang), decimals, at, low, high, level)
+        if self._model.rows:
+            self._model.rows.check_unchanged()
+        return explain(self._model, audience_for(lang), decimals, at, low, high, level)
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its rows, as JSON that `fitline.load` opens."""
-        text = model_file.dumps(self._estimate, self._reach.largest)
-        with writing(path, self._paths) as draft:
+        text = model_file.dumps(self._model)
+        with writing(path, self._model.input_paths) as draft:
             draft.write_text(text, encoding="utf-8")
 
     def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> str:
@@ -354,37 +357,18 @@ class Fit:
         }
         return PlotContext(
             self._estimate,
-            self._diagnostics,
+            self._model.diagnostics(),
             level,
             audience_for(lang),
             question_of(answerers, asked, given),
         )
 
-    @property
-    def _diagnostics(self) -> Diagnostics | None:
-        return Diagnostics(self._fitted_rows("check()")) if self._rows else None
-
-    def _fitted_rows(self, asker: str) -> FittedRows:
-        if self._rows is None:
-            raise ModelError("needs_rows", what=asker)
-        self._rows.check_unchanged()
-        return self._rows
-
-    @property
-    def _paths(self) -> tuple[Path, ...]:
-        return (
-            tuple(origin.path for origin in self._rows.dataset.source.origins) if self._rows else ()
-        )
-
-    @cached_property
-    def _reach(self) -> Reach:
-        return Reach(self._estimate, self._rows, self._largest_leverage)
-
     def __reduce__(self) -> tuple[Any, ...]:
         """A small fit's rows go with it, in the columns that it uses. A large one's do not."""
-        if self._rows is not None and self._rows.dataset.whole:
-            return Fit, (self._estimate, self._rows)
-        return Fit, (self._estimate, None, self._reach.largest)
+        rows = self._model.rows
+        if rows is not None and rows.dataset.whole:
+            return Fit, (FittedModel(self._estimate, rows),)
+        return Fit, (self._model.without_rows(),)
 
     def __deepcopy__(self, memo: Any) -> "Fit":
         return self

@@ -4,13 +4,15 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from fitline.analysis.fitted import FittedModel
 from fitline.api.fit import Fit
 from fitline.api.groups import Groups
 from fitline.design.specify import from_formula, from_names, per_row
 from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
 from fitline.estimate.groups.data import GroupedData
-from fitline.estimate.options import HAC, Cluster, Method, Options, as_errors, as_method
+from fitline.estimate.method import Method, as_method
+from fitline.estimate.options import HAC, Cluster, Options, as_errors
 from fitline.formula.model import Model
 from fitline.formula.syntax import Node, column
 from fitline.sources.attached import Attached, attached_name
@@ -56,7 +58,7 @@ def fit(
         se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column)` or `HAC(lags)`.
     """
     settings = y, x, degree, intercept, method, weights, frequencies, error_cov, sigma, se
-    return Fit(*estimate_model(*_specified(formula, data, [], *settings)))
+    return Fit(FittedModel(*estimate_model(*_specified(formula, data, [], *settings))))
 
 
 def fit_groups(formula: str | None = None, data: Any = None, *, by: Any, **options: Any) -> Groups:

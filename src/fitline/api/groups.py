@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.group_prediction import predict_by_group
 from fitline.analysis.group_tables import GroupTables
-from fitline.analysis.prediction import Reach
 from fitline.api.fit import Fit
 from fitline.errors import DataError, audience_for
 from fitline.estimate.groups.data import GroupedData
@@ -73,7 +73,7 @@ class Groups(Mapping[Any, Fit]):
         """`predict` a block at a time. `carry` keeps the input's columns."""
         source = open_new(new, self.inputs)
         return predict_by_group(
-            self._data, source, self._reaches, weights, level, approximate, carry
+            self._data, source, self._models, weights, level, approximate, carry
         )
 
     def summary(self, level: float = 0.95, lang: str = "en") -> str:
@@ -85,7 +85,7 @@ class Groups(Mapping[Any, Fit]):
         """Write one offline HTML page with the groups side by side."""
         from fitline.render.group_report import MOST_LINES, group_report
 
-        first = self._reaches(range(min(len(self), MOST_LINES)))
+        first = self._models(range(min(len(self), MOST_LINES)))
         with writing(path, [origin.path for origin in self._data.source.origins]) as draft:
             draft.write_text(
                 group_report(self._tables, first, level, audience_for(lang), command),
@@ -100,11 +100,13 @@ class Groups(Mapping[Any, Fit]):
         for group, outcome in self._data.fitted(
             [group for group in groups if group not in self._fits]
         ):
-            self._fits[group] = outcome if isinstance(outcome, DataError) else Fit(*outcome)
+            self._fits[group] = (
+                outcome if isinstance(outcome, DataError) else Fit(FittedModel(*outcome))
+            )
 
-    def _reaches(self, groups: Iterable[int]) -> dict[int, Reach]:
+    def _models(self, groups: Iterable[int]) -> dict[int, FittedModel]:
         self._load(wanted := list(groups))
-        return {group: fit._reach for group in wanted if isinstance(fit := self._fits[group], Fit)}
+        return {group: fit._model for group in wanted if isinstance(fit := self._fits[group], Fit)}
 
     def _find(self, key: Any) -> int | None:
         return self._data.index.get(tuple(map(label_of, key if isinstance(key, tuple) else (key,))))

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from fitline.analysis import simulation
+from fitline.analysis.fitted import FittedModel
 from fitline.api.fit import Fit
 from fitline.api.fitting import fit
 from fitline.errors import DataError, ModelError
@@ -33,7 +34,7 @@ def from_summary(*, sigma: float | None = None, x: str = "x", y: str = "y", **kn
     if x == y:
         raise ModelError("same_names")
     given = {name: value for name, value in known.items() if value is not None}
-    return Fit(from_figures(given, Options(sigma=sigma).sigma, str(x), str(y)), None)
+    return Fit(FittedModel(from_figures(given, Options(sigma=sigma).sigma, str(x), str(y)), None))
 
 
 def simulate(
@@ -119,7 +120,7 @@ def _truth(
         raise ModelError("simulate_matrix")
     if sigma is None and (estimate.solution.exact or not estimate.sigma > 0):
         raise ModelError("simulate_exact")
-    return simulation.truth_of(estimate, like._fitted_rows("simulate"), given)
+    return simulation.truth_of(estimate, like._model.checked_rows("simulate"), given)
 
 
 def _rounds(count: int) -> Iterable[int]:

@@ -18,7 +18,7 @@ from fitline.cli.options import (
     points,
 )
 from fitline.cli.output import Json, Out, Output, deliver, fit_record, protect, save_figure, tell
-from fitline.render.json import as_json
+from fitline.storage.plain_json import as_json
 
 app = Typer(
     no_args_is_help=True,

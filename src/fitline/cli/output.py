@@ -17,11 +17,11 @@ from fitline.cli.engines import progress
 from fitline.errors import audience_for
 from fitline.messages import Audience
 from fitline.render.files import check_not_an_input
-from fitline.render.json import as_json
 from fitline.render.numbers import answer_table, tabulate
 from fitline.render.text import as_text, printable
 from fitline.sources.files.paths import expanded
 from fitline.sources.progress import watched
+from fitline.storage.plain_json import as_json
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
-from fitline.formula.expressions import LEARNED
+from fitline.formula.functions import LEARNED
 from fitline.formula.syntax import Node, column
 from fitline.sources.block import Request
 from fitline.sources.source import Source

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from fitline.design.design import Design
 from fitline.design.values import VariableSpec
 from fitline.errors import ModelError
+from fitline.estimate.details import Details
+from fitline.estimate.method import OLS, Method
 from fitline.formula.response import Response
 from fitline.formula.syntax import Node, column
 from fitline.messages import Message, listing
@@ -20,23 +21,7 @@ from fitline.numerics.moments import Matrix
 from fitline.numerics.solve import RANK_TOLERANCE, Solution
 from fitline.numerics.triangle import invert_upper
 from fitline.sources.attached import attached_name
-
-
-@dataclass(frozen=True)
-class Details:
-    """What the method found. A field is None for the methods that have no such thing."""
-
-    penalty: float | None = None
-    effective_df: float | None = None
-    trace: pl.DataFrame | None = None  # penalty, effective_df, gcv, term, estimate
-    scale: float | None = None
-    threshold: float | None = None  # where Huber's loss turns linear, or the bisquare flat
-    downweighted: tuple[int, ...] | None = None  # up to 100 rows, the lowest weight first
-    trimmed: int | None = None  # residuals dropped at each end by modified least squares
-    iterations: int | None = None
-    rho: float | None = None
-    lags: int | None = None
-    clusters: int | None = None
+from fitline.sources.source import ColumnType
 
 
 class Baseline(NamedTuple):
@@ -51,7 +36,7 @@ class Baseline(NamedTuple):
 class Estimate:
     design: Design
     spec: VariableSpec
-    kinds: Mapping[str, str]  # of the numeric columns, as they were fitted
+    columns: Mapping[str, ColumnType]  # the numeric ones, as they were fitted
     low: Array  # each variable's range
     high: Array
     solution: Solution
@@ -62,13 +47,13 @@ class Estimate:
     sigma: float
     log_det: float
     data_notes: tuple[Message, ...]  # the rest follow from the estimate itself
-    method: str = "ols"
+    method: type[Method] = OLS
     error_model: str = "equal"  # or weights, ar1, matrix
     se: str = "classical"
     cov_factor: Array | None = None  # theta's covariance is sigma² F Fᵀ; None for F = I
     no_variance: Array | None = None  # directions of theta whose variance cannot be estimated
     ols: Baseline | None = None  # None while the sums of squares add up
-    details: Details = Details()
+    details: Details = field(default_factory=Details)
     unknown: tuple[str, ...] = ()  # what the figures of a summary leave open
 
     def __post_init__(self) -> None:
@@ -86,7 +71,7 @@ class Estimate:
         return replace(self, data_notes=(*self.data_notes, note))
 
     def detailing(self, **found: Any) -> "Estimate":
-        return replace(self, details=replace(self.details, **found))
+        return replace(self, details=Details({**self.details.found, **found}))
 
     def departing(self, total_ss: float, constant: Array | None, **changes: Any) -> "Estimate":
         return replace(self, ols=Baseline(self.coef, total_ss, constant), **changes)
@@ -116,10 +101,6 @@ class Estimate:
     def needs_weights(self) -> bool:
         """Whether nothing in a new row can say what its weight is."""
         return self.error_model == "matrix" or self.spec.weights == column(attached_name("weights"))
-
-    @property
-    def robust(self) -> bool:
-        return self.details.scale is not None
 
     @property
     def rank(self) -> int:

@@ -14,11 +14,7 @@ from fitline.estimate.estimate import Estimate
 from fitline.estimate.first_pass import plan_and_summarise
 from fitline.estimate.least_squares import least_squares
 from fitline.estimate.notes import data_notes
-from fitline.estimate.options import AR1, MM, OLS, Cluster, Huber, Modified, Options, Ridge
-from fitline.estimate.ridge import with_ridge
-from fitline.estimate.robust.huber import huber, modified
-from fitline.estimate.robust.mm import mm
-from fitline.estimate.robust.row_cache import RowCache
+from fitline.estimate.options import AR1, Cluster, Options
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.sandwich import with_sandwich
 from fitline.estimate.whitened import Whitened
@@ -63,26 +59,12 @@ def with_other_response(ols: Estimate, rows: FittedRows, dataset: Dataset) -> Fi
 
 def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:
     """From least squares to the method and the standard errors that were asked for."""
+    if options.se != "classical":
+        return with_sandwich(replace(ols, se=options.se_name), rows, options.se)
     method = options.method
-    if isinstance(method, OLS):
-        return (
-            ols
-            if options.se == "classical"
-            else with_sandwich(replace(ols, se=options.se_name), rows, options.se)
-        )
-    ols = replace(ols, method=method.name)
-    if isinstance(method, Ridge):
-        return with_ridge(ols, method, float(rows.summary.gram[0, 0]))
-    if not ols.df_residual:
-        raise DataError("robust_needs_rows")
-    with RowCache(ols, rows, method.seed if isinstance(method, MM) else 0) as cache:
-        match method:
-            case Modified():
-                return modified(ols, cache, method)
-            case Huber():
-                return huber(ols, cache, method)
-            case MM():
-                return mm(ols, cache, method)
+    return method.estimate(
+        ols if ols.method is type(method) else replace(ols, method=type(method)), rows
+    )
 
 
 def _autoregressive(model: Model, dataset: Dataset, options: Options, rho: float | None) -> Fitted:
@@ -108,11 +90,10 @@ def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:
 
 def _whitened(model: Model, dataset: Dataset, options: Options, whitening: Whitening) -> Fitted:
     """Least squares after whitening, which every estimator starts from."""
-    robust = isinstance(options.method, Modified | Huber | MM)
-    design, found = plan_and_summarise(model, dataset, whitening, median=robust)
+    design, found = plan_and_summarise(model, dataset, whitening, median=options.method.is_robust)
     solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
-    if n < len(design.names) and rank >= n and not (isinstance(options.method, Ridge) and n > 2):
+    if n < len(design.names) and rank >= n and (options.method.needs_spare_rows or n <= 2):
         raise DataError("too_few_rows", terms=len(design.names), rows=n)
     if not rank:
         raise DataError("all_terms_zero")
@@ -121,7 +102,7 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     estimate = Estimate(
         design=design,
         spec=dataset.spec,
-        kinds={name: dataset.source.kind(name) for name in dataset.spec.request.numbers},
+        columns=dataset.source.column_types(dataset.spec.request),
         low=found.low,
         high=found.high,
         solution=solution,

@@ -24,8 +24,8 @@ def data_notes(source: Source, request: Request, found: DataSummary) -> Iterator
 def notes_on(estimate: Estimate) -> Iterator[Message]:
     design = estimate.design
     yield from estimate.data_notes
-    for name, kind in estimate.kinds.items():
-        if kind == "date":
+    for name, column in estimate.columns.items():
+        if column.kind == "date":
             yield note("date", column=name)
     for category, levels in zip(design.model.categories, design.levels, strict=True):
         if len(levels) == 1:

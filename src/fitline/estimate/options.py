@@ -1,80 +1,13 @@
-"""The methods and error models that can be asked for, and which go together."""
+"""The error models that can be asked for, and what goes with what."""
 
-import math
-import numbers
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import Any
 
 from fitline.errors import ModelError, require
+from fitline.estimate.method import OLS, Method
 from fitline.formula.syntax import Node
-from fitline.messages import listing, named, option, wanted
-
-
-def _between(value: Any, low: float, high: float = math.inf) -> bool:
-    return isinstance(value, numbers.Real) and low < float(value) < high
-
-
-def _is_count(value: Any) -> bool:
-    return isinstance(value, numbers.Integral) and int(value) >= 0
-
-
-@dataclass(frozen=True)
-class OLS:
-    name: ClassVar[str] = "ols"
-
-
-@dataclass(frozen=True)
-class Ridge:
-    """Minimises RSS + penalty × Σ(sⱼβⱼ)². With no penalty, generalised cross-validation picks one.
-
-    sⱼ is the column's SD, or 1 with `standardize=False`.
-    """
-
-    penalty: float | None = None
-    standardize: bool = True
-    name: ClassVar[str] = "ridge"
-
-    def __post_init__(self) -> None:
-        valid = self.penalty in (None, 0) or _between(self.penalty, 0)
-        require(valid, "penalty", self.penalty, wanted("not_negative"))
-
-
-@dataclass(frozen=True)
-class Modified:
-    """Huber's loss with the threshold fixed at k × the SD of the trimmed OLS residuals."""
-
-    k: float = 1.345
-    trim: float = 0.025
-    name: ClassVar[str] = "modified"
-
-    def __post_init__(self) -> None:
-        require(_between(self.k, 0), "huber_k", self.k, wanted("positive"))
-        require(
-            self.trim == 0 or _between(self.trim, 0, 0.5), "trim", self.trim, wanted("under_half")
-        )
-
-
-@dataclass(frozen=True)
-class Huber:
-    """Huber's loss with the threshold at k × the residuals' own median absolute scale."""
-
-    k: float = 1.345
-    name: ClassVar[str] = "huber"
-
-    def __post_init__(self) -> None:
-        require(_between(self.k, 0), "huber_k", self.k, wanted("positive"))
-
-
-@dataclass(frozen=True)
-class MM:
-    """Bisquare MM: 50% breakdown and 95% efficiency. It also resists outliers in x."""
-
-    seed: int = 0
-    name: ClassVar[str] = "mm"
-
-    def __post_init__(self) -> None:
-        require(_is_count(self.seed), "seed", self.seed, wanted("whole"))
+from fitline.messages import named, option, wanted
+from fitline.settings import is_between, is_count
 
 
 @dataclass(frozen=True)
@@ -85,7 +18,7 @@ class AR1:
 
     def __post_init__(self) -> None:
         require(
-            self.rho is None or _between(self.rho, -1, 1), "rho", self.rho, wanted("correlation")
+            self.rho is None or is_between(self.rho, -1, 1), "rho", self.rho, wanted("correlation")
         )
 
 
@@ -103,26 +36,18 @@ class HAC:
     lags: int | None = None
 
     def __post_init__(self) -> None:
-        require(self.lags is None or _is_count(self.lags), "lags", self.lags, wanted("whole"))
+        require(self.lags is None or is_count(self.lags), "lags", self.lags, wanted("whole"))
 
 
-Method = OLS | Ridge | Modified | Huber | MM
-METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (OLS, Ridge, Modified, Huber, MM)}
 SANDWICHES = ("hc0", "hc1", "hc2", "hc3")
 
-# What each choice can go with. A pair that is in neither's row is refused.
-COMPATIBLE = {
-    "weights": {"frequencies", "sigma", "hc", "cluster", "hac", "ridge", "modified", "huber", "mm"},
-    "frequencies": {"sigma", "hc", "cluster", "ridge", "modified", "huber", "mm"},
-    "error_cov": {"sigma"},
-}
-
-
-def as_method(given: Any) -> Method:
-    if isinstance(given, str) and given.lower() in METHODS:
-        return METHODS[given.lower()]()
-    require(isinstance(given, Method), "method", given, wanted("one_of", choices=listing(METHODS)))
-    return given  # type: ignore[no-any-return]
+# Options that cannot go together, whatever the method. Each method says what it goes with.
+_INCOMPATIBLE = (
+    ("weights", "error_cov"),
+    ("frequencies", "error_cov"),
+    ("error_cov", "se"),
+    ("sigma", "se"),
+)
 
 
 def as_errors(given: Any) -> str | Cluster | HAC:
@@ -134,7 +59,7 @@ def as_errors(given: Any) -> str | Cluster | HAC:
 
 @dataclass(frozen=True)
 class Options:
-    method: Method = OLS()
+    method: Method = field(default_factory=OLS)
     weights: Node | None = None
     frequencies: Node | None = None
     error_cov: Any = None
@@ -143,17 +68,27 @@ class Options:
 
     def __post_init__(self) -> None:
         require(
-            self.sigma is None or _between(self.sigma, 0), "sigma", self.sigma, wanted("positive")
+            self.sigma is None or is_between(self.sigma, 0), "sigma", self.sigma, wanted("positive")
         )
         given = ("weights", "frequencies", "error_cov", "sigma")
         chosen = {name: named(name) for name in given if getattr(self, name) is not None}
-        if self.method.name != "ols":
-            chosen[self.method.name] = option(method=self.method.name)
         if self.se != "classical":
-            chosen["hc" if self.se in SANDWICHES else self.se_name] = option(se=self.se_name)
-        for a, b in combinations(chosen, 2):
-            if b not in COMPATIBLE.get(a, ()):
-                raise ModelError("incompatible", first=chosen[a], second=chosen[b])
+            chosen["se"] = (
+                named("cluster") if isinstance(self.se, Cluster) else option(se=self.se_name)
+            )
+        clashes = [(name, "method") for name in chosen if name not in self.method.goes_with]
+        clashes += [pair for pair in _INCOMPATIBLE if chosen.keys() >= set(pair)]
+        if self.frequencies and isinstance(self.se, HAC):  # repeated rows have no order
+            clashes.append(("frequencies", "se"))
+        if clashes:
+            chosen["method"] = option(method=self.method.name)
+            first, second = clashes[0]
+            raise ModelError("incompatible", first=chosen[first], second=chosen[second])
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is ordinary or weighted least squares with classical errors."""
+        return self.method.is_least_squares and self.error_cov is None and self.se == "classical"
 
     @property
     def se_name(self) -> str:

@@ -18,6 +18,7 @@ from fitline.formula.model import Model
 from fitline.formula.syntax import column
 from fitline.messages import Message, listing, note
 from fitline.numerics.solve import Solution
+from fitline.sources.source import ColumnType
 
 Known = dict[str, Any]
 
@@ -155,7 +156,7 @@ def from_figures(given: Mapping[str, Any], sigma: float | None, x: str, y: str) 
     return Estimate(
         design=design,
         spec=VariableSpec(model.variables, ()),
-        kinds={x: "number", y: "number"},
+        columns=dict.fromkeys((x, y), ColumnType("number")),
         low=design.centres - furthest,
         high=design.centres + furthest,
         solution=solution,

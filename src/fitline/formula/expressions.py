@@ -7,27 +7,14 @@ from typing import Any
 import numpy as np
 
 from fitline.errors import ModelError
+from fitline.formula.functions import FUNCTIONS, LEARNED
 from fitline.formula.syntax import Node, column
 from fitline.messages import listing, quote
 from fitline.numerics import Array
 
-FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    "I": lambda values: values,
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
-}
-# These need the whole column first: each becomes (x − offset) / divisor.
-LEARNED = ("center", "scale")
 _OPERATORS = {"+": np.add, "*": np.multiply, "/": np.divide, "^": np.power}
 
-Constants = Mapping[Node, tuple[float, float]]
+Constants = Mapping[Node, tuple[float, ...]]  # what each learned call took from the data
 
 
 def bind(node: Node, resolve: Callable[[str], str]) -> Node:
@@ -63,7 +50,7 @@ def evaluate(node: Node, columns: Mapping[str, Array], constants: Constants) -> 
         if node.value in LEARNED:
             offset, divisor = constants[node]
             return (args[0] - offset) / divisor
-        return FUNCTIONS[node.value](args[0])
+        return FUNCTIONS[node.value].apply(args[0])
 
 
 def whole_number(node: Node) -> int | None:

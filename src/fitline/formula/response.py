@@ -1,25 +1,15 @@
 """A transformed response, and the way back to the user's own units."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fitline.formula.expressions import LEARNED, Constants, evaluate
+from fitline.formula.expressions import Constants, evaluate
+from fitline.formula.functions import INVERSES, LEARNED
 from fitline.formula.syntax import Node
 from fitline.numerics import Array
-
-_INVERSES: dict[str, Callable[[Any], Any]] = {
-    "I": lambda values: values,
-    "log": np.exp,
-    "log2": np.exp2,
-    "log10": lambda values: 10.0**values,
-    "log1p": np.expm1,
-    "exp": lambda values: np.log(np.maximum(values, 0)),
-    "sqrt": lambda values: np.maximum(values, 0) ** 2,
-}
 
 
 @dataclass(frozen=True)
@@ -35,7 +25,7 @@ class Response:
         if self.node.op == "column":
             return 1
         calls = {node.value for node in self.node.walk() if node.op == "call"}
-        if len(self.node.columns()) != 1 or not calls <= {*_INVERSES, *LEARNED}:
+        if len(self.node.columns()) != 1 or not calls <= {*INVERSES, *LEARNED}:
             return 0
         values = np.linspace(self.low, self.high, 101)
         forward = self._evaluate(self.node, values)
@@ -80,7 +70,7 @@ class Response:
             offset, divisor = self.constants[node]
             return values * divisor + offset
         if node.op in ("call", "neg"):
-            return -values if node.op == "neg" else _INVERSES[node.value](values)
+            return -values if node.op == "neg" else INVERSES[node.value](values)
         typical = self.low / 2 + self.high / 2
         other = sum(self._evaluate(arg, typical) for i, arg in enumerate(node.args) if i != side)
         if node.op in "+*" or (node.op == "/" and not side):

@@ -7,8 +7,8 @@ import polars as pl
 
 from fitline.analysis.account import Account, digests
 from fitline.analysis.checks.diagnostics import Diagnostics
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.group_tables import GroupTables
-from fitline.analysis.prediction import Reach
 from fitline.messages import Audience, listing
 from fitline.render.document import Gallery, Part
 from fitline.render.group_summary import group_parts, verdict
@@ -25,7 +25,7 @@ __all__ = ["MOST_LINES", "group_report"]
 
 def group_report(
     tables: GroupTables,
-    first: Mapping[int, Reach],
+    first: Mapping[int, FittedModel],
     level: float,
     audience: Audience,
     command: str | None,
@@ -35,10 +35,10 @@ def group_report(
     contexts = [
         (
             ", ".join(data.summary.keys[group]),
-            PlotContext(reach.estimate, Diagnostics(reach.rows), level, audience),
+            PlotContext(fitted.estimate, Diagnostics(fitted.rows), level, audience),
         )
-        for group, reach in first.items()
-        if reach.rows
+        for group, fitted in first.items()
+        if fitted.rows
     ]
     if contexts and contexts[0][1].is_simple:
         drawn = as_svg(figure_of([lambda ax: group_plots.lines(ax, contexts)]))

@@ -31,14 +31,16 @@ def report(context: PlotContext, account: Account | None, command: str | None) -
         summary.verdict(estimate, found, context.level, audience),
         check_verdict(findings, audience),
     )
-    main = "robust" if estimate.robust and context.is_simple and context.diagnostics else "fit"
+    main = (
+        "robust"
+        if estimate.method.is_robust and context.is_simple and context.diagnostics
+        else "fit"
+    )
     document: list[Part] = [
         Lead(audience.say("word.space").join(verdicts), warning=any(f.warns for f in findings)),
         summary.equation(estimate),
         Paragraph(summary.method_line(estimate, audience)),
-        _gallery(
-            replace(context, question=Question()), main, *["ridge"] * (estimate.method == "ridge")
-        ),
+        _gallery(replace(context, question=Question()), main, *estimate.method.plots),
         Heading(audience.say("report.coefficients")),
         *abridged(summary.coefficient_table(estimate, context.level, audience), audience),
         summary.statistics_line(estimate, found, audience),

@@ -58,10 +58,10 @@ def method_line(estimate: Estimate, audience: Audience) -> str:
     """What was fitted, with what the method found."""
     details = {
         name: number(value) if isinstance(value, float) else value
-        for name, value in vars(estimate.details).items()
+        for name, value in estimate.details.found.items()
     }
     weights = estimate.spec.weights
-    keys = [f"method.{estimate.method}", f"errors.{estimate.error_model}", f"se.{estimate.se}"]
+    keys = [f"method.{estimate.method.name}", f"errors.{estimate.error_model}", f"se.{estimate.se}"]
     if weights is not None and not estimate.needs_weights:
         keys[1], details["weights"] = "errors.expression", weights.text()
     if estimate.error_model == "ar1" and estimate.details.iterations is not None:
@@ -76,9 +76,9 @@ def method_line(estimate: Estimate, audience: Audience) -> str:
 
 def coefficient_table(estimate: Estimate, level: float, audience: Audience) -> Table:
     frame = coefficients(estimate, level)
-    if estimate.method == "ridge":
+    if not estimate.method.has_tests:
         frame = frame.select("term", "estimate", "std_error")
-    if estimate.ols is not None and estimate.method != "ols":
+    if estimate.ols is not None and not estimate.method.is_least_squares:
         frame = frame.drop("statistic", strict=False)  # to make room
         frame = frame.insert_column(2, pl.Series("ols", estimate.ols.coef, nan_to_null=True))
     headers = _headers(frame, level, audience)
@@ -136,8 +136,10 @@ def verdict(estimate: Estimate, found: Statistics, level: float, audience: Audie
     if not estimate.df_regression:
         return audience.say("verdict.mean_only", response=response)
     if math.isnan(found.p_value):
-        if estimate.method == "ridge":
-            return audience.say("verdict.ridge", share=percent(found.r_squared), response=response)
+        if not estimate.method.has_tests:
+            return audience.say(
+                "verdict.descriptive", share=percent(found.r_squared), response=response
+            )
         untested = "untested" if estimate.se == "classical" else "untested_sandwich"
         return audience.say(f"verdict.{('exact' if estimate.solution.exact else untested)}")
     test = (

@@ -17,7 +17,7 @@ from fitline.sources.files.opening import open_file
 from fitline.sources.files.options import File
 from fitline.sources.memory import MemorySource
 from fitline.sources.progress import tell_watcher
-from fitline.sources.source import SAMPLE_ROWS, Kind, Source, Wrapper, matched_blocks
+from fitline.sources.source import SAMPLE_ROWS, ColumnType, Source, Wrapper, matched_blocks
 
 T = TypeVar("T")
 
@@ -149,10 +149,10 @@ class _FilePart:
 
 
 def _file_blocks(
-    request: Request, kinds: dict[str, Kind], renumber: bool, part: _FilePart, start: int
+    request: Request, types: dict[str, ColumnType], renumber: bool, part: _FilePart, start: int
 ) -> Iterator[Block]:
     share = open_file(part.path, part.options).share(part.index, part.count)
-    for block in matched_blocks(share, request, kinds):
+    for block in matched_blocks(share, request, types):
         yield block.starting_at(start + block.positions.start, renumber)
 
 
@@ -201,6 +201,6 @@ class FilesOnCluster(Wrapper):
                 *(_delayed(partial(_file_length, request))(part) for part in parts[:-1])
             )
             self._starts = [0, *accumulate(lengths)]
-        read = partial(_file_blocks, request, self.kinds(request), len(self.origins) > 1)
+        read = partial(_file_blocks, request, self.column_types(request), len(self.origins) > 1)
         result: T = _fold(_Job(read, summarise, merge), parts, self._starts)
         return result

@@ -28,7 +28,7 @@ class Several(Wrapper):
         sources = (self._opener(path) if i else self.inner for i, path in enumerate(self._paths))
         start = 0
         for source in sources:
-            for block in matched_blocks(source, request, self.kinds(request)):
+            for block in matched_blocks(source, request, self.column_types(request)):
                 if block.carried is not None:
                     block.carried = block.carried.select(
                         pl.nth([source.columns.index(source.resolve(n)) for n in self.columns])

@@ -22,6 +22,14 @@ Kind = Literal["number", "integer", "date", "flag", "label"]
 SAMPLE_ROWS = 2048
 
 
+class ColumnType(NamedTuple):
+    """What a column's numbers mean. New data must mean the same."""
+
+    kind: Kind
+    cells: str | None = None  # how a file's cells were read, where there is more than one way
+    unit: str | None = None
+
+
 class Origin(NamedTuple):
     """A file that a source reads, as it was when it was opened."""
 
@@ -66,8 +74,11 @@ class Source(ABC):
         """Summarise each block, and merge neighbours. `merge` must be associative."""
         return fold(summarise, merge, watched(self.blocks(request)))
 
-    def kinds(self, request: Request) -> dict[str, Kind]:
-        return {name: self.kind(name) for name in request.numbers}
+    def column_type(self, column: str) -> ColumnType:
+        return ColumnType(self.kind(column))
+
+    def column_types(self, request: Request) -> dict[str, ColumnType]:
+        return {name: self.column_type(name) for name in request.numbers}
 
     def share(self, index: int, count: int) -> "Source":
         """One of `count` consecutive parts, each numbering its rows as the whole does."""
@@ -203,12 +214,14 @@ class Detached(Source):
         raise DataError("rows_not_pickled")
 
 
-def matched_blocks(source: Source, wanted: Request, kinds: Mapping[str, str]) -> Iterator[Block]:
+def matched_blocks(
+    source: Source, wanted: Request, types: Mapping[str, ColumnType]
+) -> Iterator[Block]:
     """Blocks of a table whose columns may be spelled or ordered otherwise than `wanted`'s."""
     numbers = {name: source.resolve(name) for name in wanted.numbers}
     labels = {name: source.resolve(name) for name in wanted.labels}
     for name, column in numbers.items():
-        if source.kind(column) == "date" and kinds.get(name, "date") != "date":
+        if source.kind(column) == "date" and name in types and types[name].kind != "date":
             raise DataError("dates_for_numbers", table=source.title, column=quote(column))
     for block in source.blocks(
         wanted._replace(numbers=tuple(numbers.values()), labels=tuple(labels.values()))

@@ -10,9 +10,9 @@ import numpy as np
 from fitline.analysis.influence import deletion
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.robust.mm import rough_mm
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import Whitened
+from fitline.methods.mm import rough_mm
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_upper
 from fitline.numerics.summaries import add_each

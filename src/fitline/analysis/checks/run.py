@@ -33,16 +33,16 @@ def run_checks(estimate: Estimate, diagnostics: Diagnostics | None) -> list[Find
         found = {name: skipped(name, reason or "") for name in ORDER}
     else:
         found = _of_residuals(estimate, diagnostics)
-    if diagnostics is not None or estimate.method != "ridge":
+    if diagnostics is not None or estimate.method.has_leverage:
         found["collinearity"] = unusual.collinearity(diagnostics.ols if diagnostics else estimate)
-    dealt_with = {
-        "collinearity": estimate.method == "ridge" and "ridge",
-        "equal_variance": estimate.se != "classical" and "sandwich",
-        "independence": estimate.se in ("hac", "cluster") and "sandwich",
-    }
-    found |= {
-        name: found[name].allowed_for(f"has_{how}") for name, how in dealt_with.items() if how
-    }
+    allowed_for = dict(estimate.method.allows_for)
+    if estimate.se != "classical":
+        allowed_for["equal_variance"] = "has_sandwich"
+    if estimate.se in ("hac", "cluster"):
+        allowed_for["independence"] = "has_sandwich"
+    if _finds_a_code(found["outliers"]):  # no method makes up for that
+        allowed_for.pop("outliers", None)
+    found |= {check: found[check].allowed_for(key) for check, key in allowed_for.items()}
     if found["independence"].warns and found["linearity"].warns:
         found["independence"] = found["independence"].adding("curve_first")
     found["relation"] = _relation(estimate, found)
@@ -52,12 +52,8 @@ def run_checks(estimate: Estimate, diagnostics: Diagnostics | None) -> list[Find
 def _of_residuals(estimate: Estimate, diagnostics: Diagnostics) -> dict[str, Finding]:
     outliers, influence = unusual.outliers(diagnostics), unusual.influence(diagnostics)
     some = diagnostics.unusual_rows.outliers > 0
-    tests = Assumptions(diagnostics, without_outliers=some and estimate.robust).findings()
-    coded = outliers.advice[0].key == "advice.missing_code"
-    if estimate.robust:
-        outliers = outliers if coded else outliers.allowed_for("has_robust")
-        influence = influence.allowed_for("has_robust") if estimate.method == "mm" else influence
-    elif some:
+    tests = Assumptions(diagnostics, without_outliers=some and estimate.method.is_robust).findings()
+    if some and not estimate.method.is_robust:
         again = Assumptions(diagnostics, without_outliers=True).findings()
         tests = [_compared(first, second) for first, second in zip(tests, again, strict=True)]
         changed = unusual.conclusions_changed(diagnostics)
@@ -66,8 +62,12 @@ def _of_residuals(estimate: Estimate, diagnostics: Diagnostics) -> dict[str, Fin
             if changed
             else outliers.adding("robust_agrees")
         )
-        outliers = outliers if coded else outliers.adding("try_robust")
+        outliers = outliers if _finds_a_code(outliers) else outliers.adding("try_robust")
     return {finding.check: finding for finding in (*tests, outliers, influence)}
+
+
+def _finds_a_code(outliers: Finding) -> bool:
+    return outliers.advice[0].key == "advice.missing_code"
 
 
 def _compared(with_them: Finding, without: Finding) -> Finding:

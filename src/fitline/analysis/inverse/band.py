@@ -15,6 +15,7 @@ import numpy as np
 from fitline.analysis.inverse import search
 from fitline.analysis.inverse.curve import Curve, Points
 from fitline.errors import ModelError
+from fitline.formula.functions import PERIODIC
 from fitline.messages import quote
 from fitline.numerics import Array
 
@@ -148,7 +149,7 @@ class SearchedBand(Band):
     def __init__(self, curve: Curve, critical: float, share: float) -> None:
         self.curve, self.critical, self.share = curve, critical, share
         calls = {part.value for node in curve.transforms for part in node.walk() if part.args}
-        periodic = bool(calls & {"sin", "cos"})
+        periodic = bool(calls & PERIODIC)
         x = search.grid(*curve.range, periodic)
         finite = self._is_finite(x)
         low, high = curve.range

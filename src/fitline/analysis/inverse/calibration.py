@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inverse.band import (
     FITTED,
     LOWER,
@@ -15,7 +16,6 @@ from fitline.analysis.inverse.band import (
     line_band,
 )
 from fitline.analysis.inverse.curve import Curve
-from fitline.analysis.prediction import Reach
 from fitline.numerics import Array
 
 STATUSES = ("no_solution", "unbounded", "ambiguous", "extrapolated", "ok")
@@ -40,7 +40,7 @@ def gathered(parts: list[tuple[Array, Answers]]) -> Answers:
 
 
 def calibrate(
-    curve: Curve, reach: Reach, y: Array, share: Any, critical: float, wald: bool
+    curve: Curve, fitted_model: FittedModel, y: Array, share: Any, critical: float, wald: bool
 ) -> Answers:
     """`y` is on the model's scale. With no critical value, there are no intervals."""
     inverting = critical > 0 and not wald
@@ -54,13 +54,18 @@ def calibrate(
             )
         else:
             lower, upper = _wald(band, critical, owner, x)
-        return Answers(owner, x, lower, upper, 4 - curve.is_extrapolated(x, reach))
+        return Answers(owner, x, lower, upper, 4 - curve.is_extrapolated(x, fitted_model))
     if np.ndim(share):
         subsets = [np.flatnonzero(share == value) for value in np.unique(share)]
         return gathered(
-            [(s, calibrate(curve, reach, y[s], share[s[0]], critical, wald)) for s in subsets]
+            [
+                (s, calibrate(curve, fitted_model, y[s], share[s[0]], critical, wald))
+                for s in subsets
+            ]
         )
-    return _on_a_curve(SearchedBand(curve, critical if inverting else 0, share), reach, y, critical)
+    return _on_a_curve(
+        SearchedBand(curve, critical if inverting else 0, share), fitted_model, y, critical
+    )
 
 
 def solutions(band: Band, y: Array) -> Array:
@@ -82,7 +87,9 @@ def _wald(band: Band, critical: float, owner: Array, x: Array) -> tuple[Array, A
     return x - half, x + half
 
 
-def _on_a_curve(band: SearchedBand, reach: Reach, y: Array, critical: float) -> Answers:
+def _on_a_curve(
+    band: SearchedBand, fitted_model: FittedModel, y: Array, critical: float
+) -> Answers:
     curve = band.curve
     # A weight such as 1/x ends the band at 0, and the curve goes on.
     bare = band_of(curve, 0, 0) if curve.name in curve.weight.columns() else band
@@ -110,7 +117,7 @@ def _on_a_curve(band: SearchedBand, reach: Reach, y: Array, critical: float) -> 
 
     unbounded = for_any_piece(np.isinf(lower) | np.isinf(upper))
     everywhere = (count == 0) & (band.edge(FITTED, np.array(curve.range))[:, None] == y).all(axis=0)
-    outside = for_any_piece(np.isfinite(x) & curve.is_extrapolated(x, reach))
+    outside = for_any_piece(np.isfinite(x) & curve.is_extrapolated(x, fitted_model))
     cases = [(count == 0) & ~everywhere, unbounded | everywhere, inside.sum(axis=0) > 1, outside]
     status = np.select(cases, range(4), 4)
     order = np.lexsort((x, lower, owner)) if (np.diff(owner) < 1).any() else slice(None)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inverse import search
 from fitline.analysis.inverse.band import LOWER, UPPER, Band, SearchedBand, band_of
 from fitline.analysis.inverse.curve import Curve, need_weight
-from fitline.analysis.prediction import Reach
 from fitline.analysis.tables import table
 from fitline.errors import ModelError, warn
 from fitline.estimate.estimate import Estimate
@@ -22,12 +22,12 @@ def need_intervals(estimate: Estimate, what: str) -> None:
     """`what` is a key of the catalogue's section of that name."""
     estimate.require("exact_band", "x_mean", "sxx")
     if not estimate.df_tests > 0:
-        key = "biased_has_no_intervals" if estimate.method == "ridge" else "no_rows_to_spare"
+        key = "no_rows_to_spare" if estimate.method.has_tests else "biased_has_no_intervals"
         raise ModelError(key, what=Message(f"what.{what}"))
 
 
 def control(
-    curve: Curve, reach: Reach, low: float | None, high: float | None, level: float
+    curve: Curve, fitted_model: FittedModel, low: float | None, high: float | None, level: float
 ) -> pl.DataFrame:
     estimate = curve.estimate
     check_probability(level)
@@ -39,7 +39,9 @@ def control(
     _, lower, upper = band.between((UPPER, np.array([ceiling])), (LOWER, np.array([floor])))
     if not len(lower):
         warn(why_none(band, floor, ceiling, sides, level))
-    outside = curve.is_extrapolated(lower, reach) | curve.is_extrapolated(upper, reach)
+    outside = curve.is_extrapolated(lower, fitted_model) | curve.is_extrapolated(
+        upper, fitted_model
+    )
     return table({"lower": lower, "upper": upper, "extrapolated": outside})
 
 

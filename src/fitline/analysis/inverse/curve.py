@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.analysis.prediction import Reach, new_blocks, outside_ranges, surface
+from fitline.analysis.fitted import FittedModel
+from fitline.analysis.prediction import new_blocks, outside_ranges, surface
 from fitline.analysis.weights import UNKNOWN, fixed_weight, observation_variance, why_unknown
 from fitline.design.specify import per_row
 from fitline.design.values import Values
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
-from fitline.formula.expressions import LEARNED
+from fitline.formula.functions import LEARNED
 from fitline.formula.syntax import Node
 from fitline.messages import Message, listing, option, quote
 from fitline.numerics import Array
@@ -75,12 +76,14 @@ class Curve:
         slack = 1e-10 * (high - low) + 2 * np.spacing(max(abs(low), abs(high)))
         return np.asarray((x >= low - slack) & (x <= high + slack))
 
-    def is_extrapolated(self, x: Array, reach: Reach) -> Array:
+    def is_extrapolated(self, x: Array, fitted_model: FittedModel) -> Array:
         outside = ~self.within_range(x) & (not self.estimate.unknown)
         if len(self.estimate.design.model.inputs) > 1:
             values = self._values(np.clip(np.nan_to_num(x), *self.range))
             outside |= outside_ranges(self.estimate, values)
-            outside = reach.exceeded(surface(self.estimate, values).leverage, outside) == 1
+            outside = (
+                fitted_model.is_extrapolated(surface(self.estimate, values).leverage, outside) == 1
+            )
         return outside
 
     def _values(self, x: Array) -> Values:

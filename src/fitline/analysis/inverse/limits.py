@@ -38,7 +38,7 @@ def detection_limits(
     curve = sole_curve(estimate, "detection_limits")
     line = band_of(curve, 0, 0)
     slope = float(line.slope(np.array(curve.range))[0])
-    if not (curve.is_line and slope) or estimate.kinds[curve.name] == "date":
+    if not (curve.is_line and slope) or estimate.columns[curve.name].kind == "date":
         raise ModelError("detection_needs_line")
     blank = curve.at(np.zeros(1))
     variance = float(blank.observation_variance[0])

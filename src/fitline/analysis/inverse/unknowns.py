@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inverse.calibration import STATUSES, Answers, calibrate, gathered
 from fitline.analysis.inverse.curve import Curve, curve_of, need_weight, solved_for
 from fitline.analysis.inverse.readings import Readings, averaged, owners, read
-from fitline.analysis.prediction import Reach
 from fitline.analysis.tables import beside, table
 from fitline.errors import require_one_of, warn
 from fitline.estimate.estimate import Estimate
@@ -24,7 +24,7 @@ _DISCORDANT = 0.001
 
 def calibration_table(
     estimate: Estimate,
-    reach: Reach,
+    fitted_model: FittedModel,
     readings: Any,
     *,
     replicates: Any,
@@ -71,7 +71,9 @@ def calibration_table(
         if not mean_response and critical > 0:
             need_weight(curve)
         own = share[subset] if np.ndim(share) else share
-        found = calibrate(curve, reach, unknowns.y[subset], own, critical, interval == "wald")
+        found = calibrate(
+            curve, fitted_model, unknowns.y[subset], own, critical, interval == "wald"
+        )
         parts.append((subset, found))
         if unknowns.scatter and not mean_response:
             discordant.update(_disagree(curve, unknowns, subset[found.owner], found.x, share))

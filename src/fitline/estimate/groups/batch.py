@@ -11,7 +11,6 @@ from fitline.design.design import Design
 from fitline.design.planning import order_levels
 from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.groups.runs import Runs
-from fitline.estimate.options import OLS
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
 from fitline.numerics.triangle import SMALLEST_EIGENVALUE, orthogonalise
@@ -52,8 +51,7 @@ def _columns(design: Design, runs: Runs, centres: Array) -> Array:
 def solve_groups(data: GroupedData, design: Design) -> Batch | None:
     """None if the model or the options need a fit for each group."""
     options, summary = data.options, data.summary
-    plain = options.method == OLS() and options.error_cov is None and options.se == "classical"
-    if not plain or data.learns or not summary.whole.rows:
+    if not options.is_plain or data.learns or not summary.whole.rows:
         return None
     structure, index = design.structure, data.index
     width, count = len(structure.slots), structure.coding.width

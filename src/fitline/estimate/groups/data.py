@@ -13,7 +13,7 @@ from fitline.estimate.fitting import Fitted, estimate_model, variable_spec
 from fitline.estimate.groups.runs import Key, Runs, keys_in, runs_in
 from fitline.estimate.groups.summary import GroupSummary
 from fitline.estimate.options import AR1, Options
-from fitline.formula.expressions import LEARNED
+from fitline.formula.functions import LEARNED
 from fitline.formula.model import Model
 from fitline.formula.syntax import column
 from fitline.numerics import Array

@@ -1,14 +1,13 @@
 """What the robust estimators share at the start and at the end."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.robust.descent import BisquareLoss, Loss, minimise
+from fitline.estimate.robust.descent import BisquareLoss, HuberLoss, Loss, minimise
 from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
 from fitline.messages import listing, note
@@ -83,7 +82,7 @@ def finish(
         key = "exact_but" if cov_factor is None else "downweighted"
         rows = listing(sorted(lowest) if count <= 10 else lowest, 10)
         notes += (note(key + "_most" * int(count > 10), count=int(count), rows=rows),)
-    found = replace(ols.details, downweighted=lowest, **details)
+    found = ols.detailing(downweighted=lowest, **details).details
     return ols.moved_to(
         theta,
         rss,
@@ -103,3 +102,26 @@ def finish_exact(
     theta = minimise(cache, loss, theta, floor, floor / 1e3, most=2)[0]
     details = {"scale": 0.0, "threshold": 1e4 * floor, "iterations": steps}
     return finish(ols, cache, theta, loss, noticeable=0.5, sigma=0.0, cov_factor=None, **details)
+
+
+def finish_huber(
+    ols: Estimate, cache: RowCache, theta: Array, loss: HuberLoss, rough_sd: float, **details: float
+) -> Estimate:
+    """With Huber's corrected covariance, which is a multiple of that of least squares."""
+
+    def summarise(block: Whitened) -> tuple[float, float]:
+        psi = np.minimum(np.abs(block.residuals(theta)) / loss.threshold, 1)
+        return block.total(psi < 1), block.total(psi * psi)
+
+    inside, squares = cache.fold(summarise, add_each)
+    if not inside:
+        raise DataError("none_within_threshold")
+    share = inside / cache.n
+    correction = 1 + cache.rank / cache.n * (1 - share) / share
+    sd = correction * loss.threshold * math.sqrt(squares / (cache.n - cache.rank)) / share
+    sigma = max(clean_sigma(cache, theta, rough_sd), sd / 1e9)
+    cov_factor = np.eye(cache.rank) * (sd / sigma)
+    details["threshold"] = loss.threshold
+    return finish(
+        ols, cache, theta, loss, noticeable=1, sigma=sigma, cov_factor=cov_factor, **details
+    )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.inference import statistics
 from fitline.analysis.working import normal_equations
 from fitline.estimate.estimate import Estimate
@@ -14,7 +13,7 @@ from fitline.render.document import Paragraph, Table
 from fitline.render.explain.sheet import Sheet
 from fitline.render.numbers import number
 
-MOST_TERMS, _MOST_RESIDUALS = 6, 40
+MOST_TERMS = 6
 
 
 def _matrix(names: tuple[str, ...], header: list[str], values: Array, digits: int = 9) -> Table:
@@ -58,9 +57,14 @@ def solve_in_matrices(
 
     if estimate.ols is None:
         _variance_and_tests(sheet, estimate, level)
+    elif singular:
+        sheet.section("singular")
+        sheet.text("singular_why")
+        sheet.maths("b", r"(X^{T} T^{-} X)^{-1} X^{T} T^{-} y, \quad T", "V + X X^{T}")
     else:
-        sheet.section("singular" if singular else estimate.method)
-        _departure(sheet, estimate, rows)
+        assert rows is not None
+        sheet.section(estimate.method.name)
+        estimate.method.explain(sheet, estimate, rows)
     sheet.section("result")
     sheet.parts += [
         summary.equation(estimate),
@@ -73,16 +77,16 @@ def solve_in_matrices(
 
 def _variance_and_tests(sheet: Sheet, estimate: Estimate, level: float) -> None:
     found = statistics(estimate)
-    sheet.exact = sheet.carried = {
-        "rss": found.rss,
-        "df": found.df_residual,
-        "s2": found.sigma**2,
-        "ssr": estimate.explained,
-        "k": estimate.df_regression,
-        "f": found.f,
-        "tss": estimate.total_ss,
-        "r2": found.r_squared,
-    }
+    sheet.use(
+        rss=found.rss,
+        df=found.df_residual,
+        s2=found.sigma**2,
+        ssr=estimate.explained,
+        k=estimate.df_regression,
+        f=found.f,
+        tss=estimate.total_ss,
+        r2=found.r_squared,
+    )
     sheet.section("anova")
     sheet.parts.append(summary.anova_table(estimate, level, sheet.audience))
     if estimate.sigma_known:
@@ -95,60 +99,3 @@ def _variance_and_tests(sheet: Sheet, estimate: Estimate, level: float) -> None:
         else:
             sheet.text("sandwich")
     sheet.maths("R^{2}", r"\frac{SSR}{SSR + RSS}", r"\frac{@ssr}{@tss}", "@r2")
-
-
-def _departure(sheet: Sheet, estimate: Estimate, rows: FittedRows | None) -> None:
-    details = estimate.details
-    figures = {
-        "penalty": details.penalty,
-        "edf": details.effective_df,
-        "scale": details.scale,
-        "c": details.threshold,
-    }
-    figures["k"] = (
-        details.threshold / details.scale if details.scale and details.threshold else None
-    )
-    sheet.exact = sheet.carried = {
-        name: np.nan if value is None else value for name, value in figures.items()
-    }
-    if estimate.method == "ols":
-        sheet.text("singular_why")
-        sheet.maths("b", "(X^{T} T^{-} X)^{-1} X^{T} T^{-} y, \\quad T", "V + X X^{T}")
-    elif estimate.method == "ridge":
-        sheet.text("ridge_why")
-        sheet.maths(r"Q_{\lambda}", r"Q + \lambda \sum (s_{j} \beta_{j})^{2}")
-        sheet.maths(
-            r"b_{\lambda}",
-            r"(X^{T} W X + \lambda D)^{-1} X^{T} W y, \quad D",
-            r"\text{diag}(s_{j}^{2})",
-        )
-        sheet.maths(r"\lambda", "@penalty")
-        sheet.text("ridge_df", df=number(details.effective_df))
-    else:
-        if estimate.method == "modified" and rows is not None:
-            _trimming(sheet, estimate, rows)
-        sheet.text(f"{estimate.method}_why")
-        sheet.maths("S", "@scale")
-        sheet.maths("c", "k S", r"@k \times @scale", "@c")
-        beyond = sorted(details.downweighted or ())
-        sheet.text(
-            "beyond" if beyond else "none_beyond", rows=listing(beyond, 30), count=len(beyond)
-        )
-
-
-def _trimming(sheet: Sheet, estimate: Estimate, rows: FittedRows) -> None:
-    count = estimate.details.trimmed or 0
-    sheet.text("trimming", count=count, kept=estimate.n - 2 * count)
-    if estimate.n > _MOST_RESIDUALS or estimate.spec.frequencies:
-        return
-    block = Diagnostics(rows).sample
-    residuals = block.residuals(rows.baseline.solution.theta)
-    lines = [
-        [
-            str(block.rows[i]),
-            number(residuals[i]),
-            "" if count <= rank < estimate.n - count else sheet.say("trimmed"),
-        ]
-        for rank, i in enumerate(np.argsort(residuals))
-    ]
-    sheet.parts.append(Table([sheet.say("row"), sheet.say("residual"), ""], lines, (0, 2)))

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fitline.messages import Audience
-from fitline.render.document import Heading, Maths, Paragraph, Part
+from fitline.messages import Audience, Message
+from fitline.numerics import Array
+from fitline.render.document import Heading, Maths, Paragraph, Part, Table
 from fitline.render.numbers import number
 
 _SLOT = re.compile(r"@([a-z][a-z_0-9]*)(!?)")
@@ -38,6 +39,23 @@ class Sheet:
 
     def text(self, key: str, **values: Any) -> None:
         self.parts.append(Paragraph(self.say(key, **values)))
+
+    def use(self, **figures: float | None) -> None:
+        self.exact = self.carried = {
+            name: math.nan if v is None else v for name, v in figures.items()
+        }
+
+    def table(self, **columns: Sequence[Any] | Array) -> None:
+        """Cells are numbers, texts or messages, and each column's name is its heading's key."""
+
+        def shown(cell: Any) -> str:
+            if isinstance(cell, Message):
+                return self.audience.text(cell)
+            return number(cell) if isinstance(cell, float) else str(cell)
+
+        rows = [list(map(shown, row)) for row in zip(*columns.values(), strict=True)]
+        texts = [j for j, cells in enumerate(columns.values()) if not isinstance(cells[0], float)]
+        self.parts.append(Table(list(map(self.say, columns)), rows, texts))
 
     def knows(self, *formulas: str) -> bool:
         names = (match[1] for formula in formulas for match in _SLOT.finditer(formula))

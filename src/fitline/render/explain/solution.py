@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inverse.control import control
 from fitline.analysis.inverse.curve import curve_of, solved_for
-from fitline.analysis.prediction import Predictor, Reach
+from fitline.analysis.prediction import Predictor
 from fitline.analysis.working import LineWorking, is_plain_line
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
@@ -55,7 +56,7 @@ class Explanation:
 
 
 def explain(
-    reach: Reach,
+    fitted: FittedModel,
     audience: Audience,
     decimals: int | None,
     at: Any,
@@ -63,7 +64,7 @@ def explain(
     high: float | None,
     level: float,
 ) -> Explanation:
-    estimate, rows = reach.estimate, reach.rows
+    estimate, rows = fitted.estimate, fitted.rows
     sheet, model = Sheet(audience), estimate.design.model
     if decimals is not None and not (is_plain_line(estimate) and decimals in range(13)):
         raise ModelError("decimals")
@@ -77,10 +78,10 @@ def explain(
     held = dict(at) if isinstance(at, Mapping) else {}
     windowed = low is not None or high is not None
     if at is not None and (not windowed or not held or len(held) >= len(model.inputs)):
-        _prediction(sheet, reach, working, at, level)
+        _prediction(sheet, fitted, working, at, level)
         held = {} if len(model.inputs) == 1 else held
     if windowed:
-        _window(sheet, reach, working, held, low, high, level)
+        _window(sheet, fitted, working, held, low, high, level)
     title = audience.say("explain.title", formula=model.formula)
     return Explanation(title, (*sheet.parts, *summary.notes(estimate, audience)), audience.lang)
 
@@ -105,12 +106,12 @@ def _first_points(estimate: Estimate, rows: FittedRows) -> Any:
 
 
 def _prediction(
-    sheet: Sheet, reach: Reach, working: LineWorking | None, at: Any, level: float
+    sheet: Sheet, fitted: FittedModel, working: LineWorking | None, at: Any, level: float
 ) -> None:
-    estimate = reach.estimate
+    estimate = fitted.estimate
     inputs = estimate.design.model.inputs
     table = Predictor(
-        reach, open_new(at, inputs), None, level, approximate=False, carry=True
+        fitted, open_new(at, inputs), None, level, approximate=False, carry=True
     ).whole()
     if working and len(inputs) == 1:
         for x in table[:5, 0].cast(pl.Float64, strict=False).drop_nulls():
@@ -132,14 +133,14 @@ def _prediction(
 
 def _window(
     sheet: Sheet,
-    reach: Reach,
+    fitted: FittedModel,
     working: LineWorking | None,
     at: dict[str, Any],
     low: float | None,
     high: float | None,
     level: float,
 ) -> None:
-    estimate = reach.estimate
+    estimate = fitted.estimate
     name = solved_for(estimate, None, at)
     which = "low" if high is None else "high" if low is None else "both"
     sheet.section("window")
@@ -155,7 +156,7 @@ def _window(
         asked = question_of(
             {
                 "control": lambda: control(
-                    curve_of(estimate, name, at, None), reach, low, high, level
+                    curve_of(estimate, name, at, None), fitted, low, high, level
                 )
             },
             {"control": {}},

@@ -61,7 +61,7 @@ def _band(ax: Axes, context: PlotContext, also: Array | None = None) -> dict[str
 
 def _finish_band(ax: Axes, context: PlotContext, legend: dict[str, Any]) -> None:
     name = context.curve().name
-    if context.estimate.kinds.get(name) == "date":
+    if context.estimate.columns[name].kind == "date":
         ax.xaxis_date()  # Matplotlib also counts days since 1970
         ax.tick_params("x", labelrotation=25)
     finish(ax, name, context.estimate.response.name, legend)
@@ -73,7 +73,7 @@ def line(ax: Axes, context: PlotContext) -> None:
 
 def robust(ax: Axes, context: PlotContext) -> None:
     """The robust line, with least squares beside it."""
-    if not context.estimate.robust:
+    if not context.estimate.method.is_robust:
         raise ModelError("plot_needs_robust")
     if not context.is_simple:
         coefficients(ax, context)

@@ -6,13 +6,55 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from fitline.errors import require
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.options import Ridge
-from fitline.messages import note
+from fitline.estimate.method import Method, Worksheet, register
+from fitline.estimate.rows import FittedRows
+from fitline.messages import note, wanted
 from fitline.numerics import Array
+from fitline.settings import is_between, setting
 
 _TRACE_POINTS = 50
 _MOST_DF_SHARE = 0.9  # of the rows, where least squares would pass through every one
+
+
+@register
+@dataclass(frozen=True)
+class Ridge(Method):
+    """Minimises RSS + penalty × Σ(sⱼβⱼ)². With no penalty, generalised cross-validation picks one.
+
+    sⱼ is the column's SD, or 1 with `standardize=False`.
+    """
+
+    penalty: float | None = setting(float, "Ridge's; chosen if not given.", "X")
+    standardize: bool = setting(bool, "Whether ridge scales columns.", default=True)
+
+    name = "ridge"
+    finds = ("penalty", "effective_df", "trace")  # the last is a table of the fit at 50 penalties
+    allows_for = {"collinearity": "has_ridge"}  # noqa: RUF012
+    plots = ("ridge",)
+    has_tests = has_leverage = needs_spare_rows = False
+    has_r_squared = True
+
+    def __post_init__(self) -> None:
+        valid = self.penalty in (None, 0) or is_between(self.penalty, 0)
+        require(valid, "penalty", self.penalty, wanted("not_negative"))
+
+    def estimate(self, ols: Estimate, rows: FittedRows) -> Estimate:
+        return _shrunk(ols, self, float(rows.summary.gram[0, 0]))
+
+    @classmethod
+    def explain(cls, sheet: Worksheet, estimate: Estimate, rows: FittedRows) -> None:
+        sheet.use(penalty=estimate.details.penalty)
+        sheet.text("ridge_why")
+        sheet.maths(r"Q_{\lambda}", r"Q + \lambda \sum (s_{j} \beta_{j})^{2}")
+        sheet.maths(
+            r"b_{\lambda}",
+            r"(X^{T} W X + \lambda D)^{-1} X^{T} W y, \quad D",
+            r"\text{diag}(s_{j}^{2})",
+        )
+        sheet.maths(r"\lambda", "@penalty")
+        sheet.text("ridge_df", df=estimate.details.effective_df)
 
 
 @dataclass(frozen=True)
@@ -55,7 +97,7 @@ class _Path:
         return penalty
 
 
-def with_ridge(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
+def _shrunk(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
     design, theta = ols.design, ols.solution.theta
     count, free = len(design.names), int(() in design.model.terms)
     if not free and ols.constant is not None:  # with no intercept, y's centre is shrunk too

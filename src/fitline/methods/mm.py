@@ -8,21 +8,46 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fitline.errors import DataError
+from fitline.errors import DataError, require
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.options import MM
+from fitline.estimate.method import register
 from fitline.estimate.robust.descent import MOST_STEPS, BisquareLoss, Rows, minimise, not_converged
 from fitline.estimate.robust.finish import clean_sigma, finish, finish_exact, rounding_floor
+from fitline.estimate.robust.method import RobustMethod
 from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
+from fitline.messages import wanted
 from fitline.numerics import Array
 from fitline.numerics.summaries import add_each, square_root, uniform_by_position
+from fitline.settings import is_count, setting
 from fitline.sources.block import as_array
 
 T = TypeVar("T")
 
 BREAKDOWN_CUTOFF, EFFICIENT_CUTOFF = 1.54764, 4.685061
 _SUBSETS, _FINALISTS, _SEARCH_ROWS = 500, 5, 1000
+
+
+@register
+@dataclass(frozen=True)
+class MM(RobustMethod):
+    """Bisquare MM: 50% breakdown and 95% efficiency. It also resists outliers in x."""
+
+    seed: int = setting(int, "Seed of the random search (0).", "N", default=0)
+
+    name = "mm"
+    loss = BisquareLoss
+    allows_for = {"outliers": "has_robust", "influence": "has_robust"}  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        require(is_count(self.seed), "seed", self.seed, wanted("whole"))
+
+    @property
+    def sample_seed(self) -> int:
+        return self.seed
+
+    def minimise(self, ols: Estimate, cache: RowCache) -> Estimate:
+        return _mm(ols, cache, self.seed)
 
 
 @dataclass
@@ -36,10 +61,10 @@ class _SearchRows:
         return summarise(self.block)
 
 
-def mm(ols: Estimate, cache: RowCache, method: MM) -> Estimate:
+def _mm(ols: Estimate, cache: RowCache, seed: int) -> Estimate:
     floor = rounding_floor(ols, cache.sample)
-    few = _search_rows(cache, method.seed)
-    starts = _candidates(few.block, ols.solution.theta, floor, np.random.default_rng(method.seed))
+    few = _search_rows(cache, seed)
+    starts = _candidates(few.block, ols.solution.theta, floor, np.random.default_rng(seed))
     precision = 1e-10 if few.n == cache.n else 1e-3
     start, scale = min((_s_estimate(few, *c, floor, precision) for c in starts), key=lambda c: c[1])
     if few.n < cache.n:
@@ -148,12 +173,12 @@ def _m_scale(rows: Rows, theta: Array, scale: float, floor: float) -> float:
         square = slack * slack
         return block.total(1 - square * slack), 6 * block.total(square * (1 - slack))
 
-    low, high, wanted = 0.0, math.inf, (rows.n - len(theta)) / 2
+    low, high, target = 0.0, math.inf, (rows.n - len(theta)) / 2
     for _ in range(MOST_STEPS):
         total, slope = rows.fold(partial(summarise, scale), add_each)
-        total -= slope < 1e-9 and abs(total - wanted) < 1e-9  # on a plateau, go to its lower end
-        low, high = (scale, high) if total > wanted else (low, scale)
-        step = min(max((total - wanted) / max(slope, 1e-300), -2), 2)  # Newton's, on the logarithm
+        total -= slope < 1e-9 and abs(total - target) < 1e-9  # on a plateau, go to its lower end
+        low, high = (scale, high) if total > target else (low, scale)
+        step = min(max((total - target) / max(slope, 1e-300), -2), 2)  # Newton's, on the logarithm
         scale *= math.exp(step)
         if abs(step) < 1e-8 or high <= floor or high - low < 1e-13 * low:
             return min(scale, high)

@@ -1,0 +1,110 @@
+"""A fitted model: the estimate, with its rows or with what a saved model keeps of them."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from fitline.analysis.checks.diagnostics import Diagnostics
+from fitline.design.values import Values
+from fitline.errors import DataError, ModelError
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.rows import FittedRows
+from fitline.numerics import Array
+
+# A row is off the predictors' pattern when its leverage is this many times any fitted row's.
+FAR_OFF = 2.0
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    estimate: Estimate
+    rows: FittedRows | None
+    # A model without its rows may still know these.
+    saved_leverage: float | None = None
+    saved_means: dict[str, float] | None = None
+
+    def checked_rows(self, asker: str) -> FittedRows:
+        """The rows, still as they were fitted. `asker` names the call that needs them."""
+        if self.rows is None:
+            raise ModelError("needs_rows", what=asker)
+        self.rows.check_unchanged()
+        return self.rows
+
+    def diagnostics(self) -> Diagnostics | None:
+        return Diagnostics(self.checked_rows("check()")) if self.rows else None
+
+    @property
+    def input_paths(self) -> tuple[Path, ...]:
+        return tuple(o.path for o in self.rows.dataset.source.origins) if self.rows else ()
+
+    @cached_property
+    def largest_leverage(self) -> float | None:
+        """Among the fitted rows. It is found on first need, since it takes another pass."""
+        if self.rows is None or not self._needs_leverage:
+            return self.saved_leverage
+        return self._over_rows(self._largest_leverage_in, max)
+
+    @cached_property
+    def means(self) -> dict[str, float] | None:
+        """The numeric predictors' means over the fitted rows, unweighted."""
+        if self.rows is None:
+            return self.saved_means
+        design, names = self.rows.design, self.estimate.design.model.predictors
+        count, n = len(names), self.estimate.n
+        means: Array | None
+        if self.estimate.error_model == "equal":  # the moments hold each Σ (x − centre) / scale
+            offsets = self.rows.summary.gram[0, 1 : count + 1] / n * design.scales[:count]
+            means = design.centres[:count] + offsets
+        else:
+            means = self._over_rows(
+                lambda values: np.array(
+                    [values.total(x) / n for x in values.numbers[1 : count + 1]]
+                ),
+                operator.add,
+            )
+        return None if means is None else dict(zip(names, means.tolist(), strict=True))
+
+    def without_rows(self) -> "FittedModel":
+        return FittedModel(self.estimate, None, self.largest_leverage, self.means)
+
+    def _over_rows(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T | None:
+        """None if the data has changed since the fit."""
+        try:
+            return self.checked_rows("").fold(summarise, merge)
+        except DataError:
+            return None
+
+    def is_extrapolated(self, leverage: Array, outside_ranges: Array) -> Array:
+        """Whether each new row is outside a range or far off the pattern; NaN where unknown."""
+        if self.estimate.unknown:  # and so is the range
+            return np.full(len(leverage), np.nan)
+        flags: Array = outside_ranges | np.isinf(leverage)
+        if not self._needs_leverage:
+            return flags
+        doubtful = (leverage > FAR_OFF * self._largest_leverage_in_sample) & ~flags
+        if doubtful.any():
+            limit, flags = self.largest_leverage, flags.astype(float)
+            flags[doubtful] = np.nan if limit is None else leverage[doubtful] > FAR_OFF * limit
+        return flags
+
+    @property
+    def _needs_leverage(self) -> bool:
+        """With one predictor, its range says it all."""
+        model = self.estimate.design.model
+        return len(model.inputs) > 1 and bool(model.predictors)
+
+    @cached_property
+    def _largest_leverage_in_sample(self) -> float:
+        """A lower bound that settles most rows without another pass."""
+        return self._largest_leverage_in(self.rows.dataset.sample.copy()) if self.rows else 0.0
+
+    def _largest_leverage_in(self, values: Values) -> float:
+        z = self.estimate.orthonormal(self.estimate.design.matrix(values))
+        return float(np.einsum("ij,ij->j", z, z).max(initial=0))

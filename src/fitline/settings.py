@@ -1,0 +1,48 @@
+"""Settings that a user can give, declared once for jobs, the command and messages."""
+
+import dataclasses
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a front end needs to know to offer a dataclass's field."""
+
+    # Its plain type: str, int, float or bool; a list of one of them; or dict, for named values.
+    form: Any
+    help: str
+    metavar: str | None = None
+    name: str | None = None  # among all of a job's options, where the field's own would not do
+    flags: tuple[str, ...] = ()  # on the command line, where they are not made from the name
+    commas: bool = False  # a list is typed as one text, with commas
+    or_file: bool = False  # the values may come from a file instead
+
+
+def setting(
+    form: Any, help: str, metavar: str | None = None, *, default: Any = None, **more: Any
+) -> Any:
+    """A dataclass field that front ends offer."""
+    return dataclasses.field(
+        default=default, metadata={"setting": Setting(form, help, metavar, **more)}
+    )
+
+
+def settings_of(kind: Any) -> dict[str, tuple[Setting, Any]]:
+    """By field: each setting of a dataclass, and its default."""
+    return {
+        field.name: (field.metadata["setting"], field.default)
+        for field in dataclasses.fields(kind)
+        if "setting" in field.metadata
+    }
+
+
+def is_between(value: object, low: float, high: float = math.inf) -> bool:
+    """Whether it is a number strictly between the two."""
+    return isinstance(value, numbers.Real) and low < float(value) < high
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, numbers.Integral) and int(value) >= 0

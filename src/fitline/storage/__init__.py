@@ -1,0 +1,1 @@
+"""Saved models. Each format has a module that spells out its keys."""

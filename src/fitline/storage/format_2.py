@@ -1,0 +1,222 @@
+"""Format 2: a fitted model as plain values, and back. docs/model-files.md describes each key."""
+
+import math
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.fitted import FittedModel
+from fitline.design.design import Design
+from fitline.design.values import VariableSpec
+from fitline.estimate.details import Details
+from fitline.estimate.estimate import Baseline, Estimate
+from fitline.estimate.method import METHODS
+from fitline.formula.expressions import bind
+from fitline.formula.model import Category, Factor, Model
+from fitline.formula.syntax import Node, parse_expression
+from fitline.messages import Message
+from fitline.numerics import Array
+from fitline.numerics.solve import Solution
+from fitline.sources.source import ColumnType
+
+Record = dict[str, Any]
+
+KEYS = frozenset(
+    {
+        *("formula", "coefficients", "variables"),
+        *("response", "terms", "levels", "weights", "frequencies", "constants", "columns"),
+        *("method", "error_model", "se", "details"),
+        *("n", "omitted", "df_residual", "df_tests", "sigma", "log_det"),
+        *("centres", "scales", "low", "high", "means", "largest_leverage"),
+        *("solution", "cov_factor", "no_variance", "ols", "unknown", "notes"),
+    }
+)
+
+
+def is_understood(record: Record) -> bool:
+    """A later version may add a key or a method. To ignore either could give wrong answers."""
+    return record.keys() <= KEYS and record["method"] in METHODS
+
+
+def record_of(fitted: FittedModel) -> Record:
+    estimate = fitted.estimate
+    design, spec, model, ols = estimate.design, estimate.spec, estimate.design.model, estimate.ols
+    return {
+        "formula": model.formula,
+        "coefficients": dict(zip(design.names, estimate.coef.tolist(), strict=True)),
+        "variables": [_text(node) for node in model.variables],
+        "response": _text(model.response),
+        "terms": [[_factor_record(factor) for factor in term] for term in model.terms],
+        "levels": design.levels,
+        "weights": _text(spec.weights),
+        "frequencies": _text(spec.frequencies),
+        "constants": {_text(node): values for node, values in spec.constants.items()},
+        "columns": {
+            name: {"kind": column.kind, "cells": column.cells, "unit": column.unit}
+            for name, column in estimate.columns.items()
+        },
+        "method": estimate.method.name,
+        "error_model": estimate.error_model,
+        "se": estimate.se,
+        "details": {name: _detail_record(value) for name, value in estimate.details.found.items()},
+        "n": estimate.n,
+        "omitted": estimate.omitted,
+        "df_residual": estimate.df_residual,
+        "df_tests": estimate.df_tests,
+        "sigma": estimate.sigma,
+        "log_det": estimate.log_det,
+        "centres": design.centres,
+        "scales": design.scales,
+        "low": estimate.low,
+        "high": estimate.high,
+        "means": fitted.means,
+        "largest_leverage": fitted.largest_leverage,
+        "solution": _solution_record(estimate.solution),
+        "cov_factor": estimate.cov_factor,
+        "no_variance": estimate.no_variance,
+        "ols": ols and {"coef": ols.coef, "total_ss": ols.total_ss, "constant": ols.constant},
+        "unknown": estimate.unknown,
+        "notes": [_note_record(remark) for remark in estimate.data_notes],
+    }
+
+
+def model_of(record: Record) -> FittedModel:
+    terms = tuple(tuple(map(_factor, term)) for term in record["terms"])
+    model = Model(_node(record["response"]), terms)
+    count = len(model.variables)
+    levels = tuple(tuple(map(str, names)) for names in record["levels"])
+    design = Design(
+        model, levels, _array(record["centres"], count), _array(record["scales"], count)
+    )
+    solution = _solution(record["solution"], design)
+    width, rank, ols = len(design.names), len(solution.theta), record["ols"]
+    spec = VariableSpec(
+        variables=model.variables,
+        categories=tuple(category.column for category in model.categories),
+        constants={_node(text): tuple(map(float, v)) for text, v in record["constants"].items()},
+        weights=record["weights"] and _node(record["weights"]),
+        frequencies=record["frequencies"] and _node(record["frequencies"]),
+    )
+    estimate = Estimate(
+        design=design,
+        spec=spec,
+        columns={
+            name: ColumnType(saved["kind"], saved["cells"], saved["unit"])
+            for name, saved in record["columns"].items()
+        },
+        method=METHODS[record["method"]],
+        error_model=record["error_model"],
+        se=record["se"],
+        details=Details({name: _detail(value) for name, value in record["details"].items()}),
+        n=record["n"],
+        omitted=record["omitted"],
+        df_residual=_number(record["df_residual"]),
+        df_tests=_number(record["df_tests"]),
+        sigma=_number(record["sigma"]),
+        log_det=_number(record["log_det"]),
+        low=_array(record["low"], count),
+        high=_array(record["high"], count),
+        solution=solution,
+        cov_factor=_optional(record["cov_factor"], rank, -1),
+        no_variance=_optional(record["no_variance"], rank, -1),
+        ols=ols
+        and Baseline(
+            _array(ols["coef"], width), _number(ols["total_ss"]), _optional(ols["constant"], rank)
+        ),
+        unknown=tuple(record["unknown"]),
+        data_notes=tuple(Message(key, **values) for key, values in record["notes"]),
+    )
+    leverage, means = record["largest_leverage"], record["means"]
+    return FittedModel(
+        estimate,
+        None,
+        None if leverage is None else float(leverage),
+        None if means is None else {name: float(means[name]) for name in model.predictors},
+    )
+
+
+def _solution_record(solution: Solution) -> Record:
+    return {
+        "kept": solution.kept,
+        "basis": solution.basis,
+        "theta": solution.theta,
+        "coef": solution.coef,
+        "factor": solution.factor,
+        "aliases": solution.aliases,
+        "raw_aliases": solution.raw_aliases,
+        "constant": solution.constant,
+        "sizes": solution.sizes,
+        "rss": solution.rss,
+        "exact": solution.exact,
+    }
+
+
+def _solution(saved: Record, design: Design) -> Solution:
+    width, rank = len(design.names), len(saved["theta"])
+    dependent = width - sum(saved["kept"])
+    return Solution(
+        kept=_array(saved["kept"], width).astype(bool),
+        basis=_array(saved["basis"], width, rank),
+        theta=_array(saved["theta"], rank),
+        coef=_array(saved["coef"], width),
+        factor=_array(saved["factor"], width, rank),
+        aliases=_array(saved["aliases"], width, dependent),
+        raw_aliases=_array(saved["raw_aliases"], width, dependent),
+        constant=_optional(saved["constant"], rank),
+        sizes=_array(saved["sizes"], len(design.structure.slots)),
+        rss=_number(saved["rss"]),
+        exact=bool(saved["exact"]),
+    )
+
+
+def _factor_record(factor: Factor) -> Any:
+    if isinstance(factor, Category):
+        return {"column": factor.column, "reference": factor.reference, "numeric": factor.numeric}
+    return _text(factor)
+
+
+def _factor(saved: Any) -> Factor:
+    if isinstance(saved, dict):
+        return Category(saved["column"], saved["reference"], saved["numeric"])
+    return _node(saved)
+
+
+def _detail_record(value: Any) -> Any:
+    """A table is an object of columns."""
+    return value.to_dict(as_series=False) if isinstance(value, pl.DataFrame) else value
+
+
+def _detail(saved: Any) -> Any:
+    if isinstance(saved, dict):
+        return pl.DataFrame(saved, strict=False)
+    return tuple(saved) if isinstance(saved, list) else saved
+
+
+def _note_record(remark: Message) -> list[Any]:
+    """A note may quote a row that was skipped, and no text of the file's is saved."""
+    return [remark.key, {name: "…" if name == "text" else v for name, v in remark.values.items()}]
+
+
+def _text(node: Node | None) -> str | None:
+    return node and node.text(backticks=True)
+
+
+def _node(text: str) -> Node:
+    return bind(parse_expression(text), str)
+
+
+def _array(values: Any, *shape: int) -> Array:
+    """−1 stands for any length."""
+    array = np.array(values, dtype=float)
+    if any(n not in (-1, m) for n, m in zip(shape, array.shape, strict=True)):
+        raise ValueError
+    return array
+
+
+def _optional(values: Any, *shape: int) -> Array | None:
+    return None if values is None else _array(values, *shape)
+
+
+def _number(value: Any) -> Any:
+    return value if isinstance(value, int) else math.nan if value is None else float(value)

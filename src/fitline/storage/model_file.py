@@ -1,0 +1,98 @@
+"""A model file's envelope: JSON with a format number and a checksum."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.anova import anova
+from fitline.analysis.fitted import FittedModel
+from fitline.analysis.inference import coefficients, statistics
+from fitline.errors import DataError, FitlineError
+from fitline.estimate.notes import notes_on
+from fitline.storage import format_1, format_2
+from fitline.storage.plain_json import plain
+
+FORMAT, NEWEST = "fitline model", 2
+MOST_BYTES = 2**31
+
+# From each older format's record to the next one's.
+_MIGRATIONS = {1: format_1.as_format_2}
+_SIGNS_OF_DAMAGE = (
+    FitlineError,
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    pl.exceptions.PolarsError,
+)
+
+
+class _FromNewerVersion(Exception):
+    pass
+
+
+def dumps(model: FittedModel) -> str:
+    record = plain({"format": FORMAT, "format_version": NEWEST, **format_2.record_of(model)})
+    record["checksum"] = checksum(record)
+    lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in record.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def load(path: Path) -> FittedModel:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError
+        model = format_2.model_of(_in_newest_format(json.loads(path.read_bytes())))
+        _try_out(model)
+    except OSError as error:
+        raise DataError("cannot_open", path=path, reason=error.strerror) from None
+    except _FromNewerVersion:
+        raise DataError("model_newer", path=path) from None
+    except _SIGNS_OF_DAMAGE:
+        raise DataError("model_damaged", path=path) from None
+    return model
+
+
+def checksum(record: dict[str, Any]) -> str:
+    """Of the values, so that another layout of the same JSON still opens."""
+
+    def canonical(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: canonical(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(canonical, value))
+        return float(value) + 0.0 if type(value) in (int, float) else value
+
+    return hashlib.sha256(json.dumps(canonical(record), sort_keys=True).encode()).hexdigest()
+
+
+def _in_newest_format(saved: dict[str, Any]) -> dict[str, Any]:
+    if saved["format"] != FORMAT:
+        raise ValueError
+    if saved["format_version"] > NEWEST:
+        raise _FromNewerVersion
+    if saved.pop("checksum") != checksum(saved):
+        raise ValueError
+    record = {key: value for key, value in saved.items() if not key.startswith("format")}
+    for version in range(int(saved["format_version"]), NEWEST):
+        record = _MIGRATIONS[version](record)
+    if not format_2.is_understood(record):
+        raise _FromNewerVersion
+    return record
+
+
+def _try_out(model: FittedModel) -> None:
+    """Whatever is wrong with it must show now, and not in use."""
+    estimate = model.estimate
+    with np.errstate(all="ignore"):
+        coefficients(estimate, 0.95)
+        statistics(estimate)
+        anova(estimate, None, 0.95)
+        for remark in notes_on(estimate):
+            remark.text()
