@@ -11,12 +11,14 @@ from typing import Any
 class Setting:
     """What a front end needs to know to offer a dataclass's field."""
 
-    # Its plain type: str, int, float or bool; a list of one of them; or dict, for named values.
+    # Its plain type: str, int, float or bool; a list of one of them; dict, for named
+    # values; or dict | list, where the names may be left out.
     form: Any
     help: str
     metavar: str | None = None
     name: str | None = None  # among all of a job's options, where the field's own would not do
     flags: tuple[str, ...] = ()  # on the command line, where they are not made from the name
+    positional: bool = False  # on the command line, it has no flag
     commas: bool = False  # a list is typed as one text, with commas
     or_file: bool = False  # the values may come from a file instead
 

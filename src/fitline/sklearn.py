@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -34,15 +35,17 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.fit_intercept = fit_intercept
         self.weights_are = weights_are
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Regressor":
-        X, y = validate_data(self, X, y, y_numeric=True, dtype=float, ensure_min_samples=2)
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "Regressor":
+        matrix, y = validate_data(self, X, y, y_numeric=True, dtype=float, ensure_min_samples=2)
         options: dict[str, Any] = {}
         if sample_weight is not None:
             weights = np.asarray(sample_weight, dtype=float)
             counts = self.weights_are == "frequencies" and (weights == np.rint(weights)).all()
             options["frequencies" if counts else "weights"] = weights
         self.fit_ = fit(
-            x=self._table(X),
+            x=self._table(matrix),
             y=y,
             degree=self.degree,
             intercept=self.fit_intercept,
@@ -54,11 +57,11 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.coef_: Array = coef[int(self.fit_intercept) :]
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """NaN for a row that the fitted data cannot identify."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=float)
-        return np.array(self.fit_.predict(self._table(X), weights=1)["fitted"])
+        matrix = validate_data(self, X, reset=False, dtype=float)
+        return np.array(self.fit_.predict(self._table(matrix), weights=1)["fitted"])
 
     def _table(self, X: Array) -> Any:
         names = getattr(self, "feature_names_in_", None)

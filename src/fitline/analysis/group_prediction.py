@@ -1,17 +1,16 @@
 """Predictions in which each row goes to its group's fit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fitline.analysis.fitted import FittedModel
+from fitline.analysis.group_models import GroupModels
 from fitline.analysis.prediction import Predictor
 from fitline.analysis.tables import beside
 from fitline.errors import DataError
-from fitline.estimate.groups.data import GroupedData
 from fitline.messages import listing, quote
 from fitline.sources.source import Source, matched_blocks
 
@@ -21,15 +20,14 @@ _SCHEMA = dict.fromkeys(
 
 
 def predict_by_group(
-    data: GroupedData,
+    fitted: GroupModels,
     source: Source,
-    models: Callable[[Iterable[int]], dict[int, FittedModel]],
     weights: Any,
     level: float,
     approximate: bool,
     carry: bool,
 ) -> Iterator[pl.DataFrame]:
-    """`models` gives the fits of those of some groups that have one."""
+    data, models = fitted.data, fitted.models
     example = next(
         (found for group in range(len(data.index)) for found in models([group]).values()), None
     )

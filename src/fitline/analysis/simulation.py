@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +17,7 @@ from fitline.design.values import Values
 from fitline.errors import DataError, ModelError, require_one_of
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.fitting import estimate_on, refined, with_other_response
-from fitline.estimate.method import as_method
+from fitline.estimate.method import Method, as_method
 from fitline.estimate.options import AR1, HAC, SANDWICHES, Options, as_errors
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import Whitened
@@ -25,9 +25,12 @@ from fitline.formula.model import Model
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_critical
 from fitline.sources.block import Block, Labels, as_array
+from fitline.sources.progress import Progress, tell_watcher
 
 MOST_ROWS = 100_000
 ERRORS = ("normal", "heavy", "unequal", "ar1")
+# A method or its name; AR(1) errors or a kind of standard errors; or "gls" or "wls".
+Rival = str | Method | AR1 | HAC
 _FIGURES = ("bias", "variance", "mse", "coverage")
 
 
@@ -139,8 +142,8 @@ def _options(method: Any, noise: Noise) -> tuple[Options, Array | None]:
 def simulate(
     truth: Truth,
     noise: Noise,
-    methods: Sequence[Any],
-    rounds: Iterable[int],
+    methods: Sequence[Rival],
+    replications: int,
     level: float,
     seed: int,
 ) -> pl.DataFrame:
@@ -149,7 +152,8 @@ def simulate(
     results: list[list[tuple[Array, Array]]] = [[] for _ in chosen]
     rng = np.random.default_rng(seed)
     first, names = None, truth.names
-    for _ in rounds:
+    for done in range(replications):
+        tell_watcher(Progress("replications", done, replications))
         y = truth.means + noise.draw(rng)
         dataset = truth.with_response(y, None)
         first = first or estimate_on(truth.model, dataset, Options())

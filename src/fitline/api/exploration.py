@@ -1,30 +1,31 @@
 """Looking at data, and at several fits."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from fitline.analysis import compare as comparison
-from fitline.analysis import plot_data
 from fitline.api.fit import Fit
-from fitline.api.fitting import column_names
-from fitline.design.specify import from_names
 from fitline.errors import ModelError
+from fitline.estimate.specification import column_names
+from fitline.questions.scatter import Scatter
+from fitline.sources.arguments import Names, Table
 from fitline.sources.opening import open_source
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def scatter(data: Any, y: str | None = None, x: Any = None, ax: Any = None) -> "Figure":
+def scatter(
+    data: Table,
+    y: str | None = None,
+    x: Names | None = None,
+    ax: "Axes | Sequence[Axes] | None" = None,
+) -> "Figure":
     """The data before any model: y against each x (by default the first 12 others), smoothed."""
-    from fitline.render.plots.draw import scatter as draw
-
-    source = open_source(data)
-    model = from_names(y, column_names(x), 1, True, source)
-    names, response = model.inputs[: 12 if x is None else None], model.response.value
-    found = [plot_data.pairs(source, response, name) for name in names]
-    return draw(found, response, [source.kind(name) == "date" for name in names], ax)
+    return Scatter(y, column_names(x)).figure(open_source(data), ax)
 
 
 def compare(*fits: Fit) -> pl.DataFrame:

@@ -1,28 +1,26 @@
 """Reading and writing."""
 
-import numbers
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from fitline.api.fit import Fit
 from fitline.render import export as tables
-from fitline.render.files import PathLike
+from fitline.sources.arguments import PathLike, Paths
 from fitline.sources.files.options import File
 from fitline.storage import model_file
 
 
 def read(
-    path: Any,
+    path: Paths,
     *,
     sheet: str | int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     header_row: int | None = None,
-    missing: Any = (),
+    missing: str | float | Iterable[str | float] | None = (),
     dates: str | None = None,
     on_cluster: bool = False,
 ) -> File:
@@ -39,14 +37,24 @@ def read(
         dates: `"dmy"`, `"mdy"` or `"ymd"`, for dates such as 01/02/2024.
         on_cluster: Have the workers of the current Dask client read the files.
     """
-    codes = [missing] if isinstance(missing, str | numbers.Number) else missing
-    codes = tuple(str(code).strip() for code in (() if codes is None else codes))
-    return File(path, sheet, encoding, separator, decimal, header_row, codes, dates, on_cluster)
+    given = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
+    codes = tuple(str(code).strip() for code in given if code is not None)
+    return File(
+        path,
+        on_cluster,
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header_row=header_row,
+        missing=codes,
+        dates=dates,
+    )
 
 
 def load(path: PathLike) -> Fit:
     """Open a model that `Fit.save` wrote. Nothing in the file is executed."""
-    return Fit(model_file.load(Path(path)))
+    return Fit(model_file.load(Path(path), try_out=lambda model: Fit(model).summary()))
 
 
 def export(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:

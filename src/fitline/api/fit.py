@@ -1,42 +1,51 @@
 """The result of a fit."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import polars as pl
 
 from fitline.analysis import inference, influence
-from fitline.analysis.account import account_of
 from fitline.analysis.anova import anova
-from fitline.analysis.checks.run import check_table, run_checks
 from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inference import Statistics
-from fitline.analysis.inverse.control import control
-from fitline.analysis.inverse.curve import curve_of, solved_for
-from fitline.analysis.inverse.limits import detection_limits, standards
-from fitline.analysis.inverse.unknowns import calibration_table
-from fitline.analysis.prediction import Predictor
-from fitline.errors import audience_for
+from fitline.errors import ModelError, audience_for
 from fitline.estimate.details import Details
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.notes import notes_on
-from fitline.messages import Audience, Message
+from fitline.messages import Message, listing
 from fitline.numerics import Array
-from fitline.render.checks import check_entries, check_verdict
-from fitline.render.document import Paragraph
-from fitline.render.files import PathLike, writing
-from fitline.render.html import as_html
-from fitline.render.plots.context import PlotContext, first_rows, question_of
+from fitline.questions.calibrate import Calibrate
+from fitline.questions.check import Check
+from fitline.questions.control import Control
+from fitline.questions.detection_limits import DetectionLimits
+from fitline.questions.explain import Explain
+from fitline.questions.of_model import Asked, ModelAnswer, ModelQuestion, model_questions, posed
+from fitline.questions.plot import Plot
+from fitline.questions.predict import Predict
+from fitline.questions.standards import Standards
+from fitline.questions.summary import Summary
+from fitline.render.files import write_text
+from fitline.render.printout import Printout
 from fitline.render.summary import summary
-from fitline.render.text import as_text
-from fitline.sources.inputs import lazily, like_input, open_new
+from fitline.sources.arguments import (
+    DaskFrame,
+    NewData,
+    PandasData,
+    PathLike,
+    PerRow,
+    Point,
+    Vector,
+)
+from fitline.sources.inputs import lazily, like_input
 from fitline.sources.memory import check_indexes
 from fitline.sources.opening import is_dask
 from fitline.storage import model_file
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from fitline.render.explain.solution import Explanation
@@ -114,8 +123,30 @@ class Fit:
         """`source, df, sum_sq, mean_sq, f, p_value, f_critical`; by term for `type` 1, 2 or 3."""
         return anova(self._estimate, type, level)
 
+    @overload
     def predict(
-        self, new: Any, level: float = 0.95, weights: Any = None, approximate: bool = False
+        self,
+        new: PandasData | DaskFrame,
+        level: float = ...,
+        weights: PerRow | None = ...,
+        approximate: bool = ...,
+    ) -> Any: ...
+
+    @overload
+    def predict(
+        self,
+        new: NewData,
+        level: float = ...,
+        weights: PerRow | None = ...,
+        approximate: bool = ...,
+    ) -> pl.DataFrame: ...
+
+    def predict(
+        self,
+        new: NewData,
+        level: float = 0.95,
+        weights: PerRow | None = None,
+        approximate: bool = False,
     ) -> Any:
         """`fitted, std_error, mean_lower, mean_upper, lower, upper, extrapolated` for each row.
 
@@ -131,33 +162,30 @@ class Fit:
                 weights,
             )
         check_indexes({"new": new, "weights": weights})
-        source = open_new(new, self.inputs)
-        table = Predictor(self._model, source, weights, level, approximate, carry=False).whole()
+        table = Predict(new, weights, approximate, carry=False).table(Asked(self._model, level))
         return like_input(table, new)
 
     def predict_blocks(
         self,
-        new: Any,
+        new: NewData,
         level: float = 0.95,
-        weights: Any = None,
+        weights: PerRow | None = None,
         approximate: bool = False,
         carry: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """`predict` a block at a time, for data of any size. `carry` keeps the input's columns."""
-        source = open_new(new, self.inputs)
-        predictor = Predictor(self._model, source, weights, level, approximate, carry)
-        return map(predictor, predictor.blocks)
+        return Predict(new, weights, approximate, carry=carry).blocks(Asked(self._model, level))
 
     def calibrate(
         self,
-        y: Any,
-        replicates: Any = 1,
+        y: NewData,
+        replicates: float | Vector = 1,
         level: float = 0.95,
         interval: str = "inversion",
         mean_response: bool = False,
-        weights: Any = None,
+        weights: PerRow | None = None,
         solve_for: str | None = None,
-        at: Mapping[str, Any] | None = None,
+        at: Point | None = None,
         *,
         column: str | Sequence[str] | None = None,
         sample: str | None = None,
@@ -180,12 +208,9 @@ class Fit:
             dilution: The factor by which each sample was diluted: a number, a column or
                 arithmetic on columns. It adds `undiluted_x`, `undiluted_lower`, `undiluted_upper`.
         """
-        return calibration_table(
-            self._estimate,
-            self._model,
-            y,
+        question = Calibrate(
+            y=y,
             replicates=replicates,
-            level=level,
             interval=interval,
             mean_response=mean_response,
             weights=weights,
@@ -195,33 +220,32 @@ class Fit:
             sample=sample,
             dilution=dilution,
         )
+        return question.table(Asked(self._model, level))
 
     def control(
         self,
         low: float | None = None,
         high: float | None = None,
         level: float = 0.95,
-        weights: Any = None,
+        weights: str | float | None = None,
         solve_for: str | None = None,
-        at: Mapping[str, Any] | None = None,
+        at: Point | None = None,
     ) -> pl.DataFrame:
         """The x at which a single observation stays within limits: `lower, upper, extrapolated`.
 
         If no x will do there are no rows, and a `FitlineWarning` says what could be had.
         """
-        name = solved_for(self._estimate, solve_for, at or {})
-        curve = curve_of(self._estimate, name, at or {}, weights)
-        return control(curve, self._model, low, high, level)
+        return Control(low, high, weights, solve_for, at).table(Asked(self._model, level))
 
     def detection_limits(
         self, alpha: float = 0.01, beta: float | None = None, k: float = 3, replicates: int = 1
     ) -> pl.DataFrame:
         """`convention, limit, x, y` for a straight calibration line. `beta` defaults to `alpha`."""
-        return detection_limits(self._estimate, alpha, beta, k, replicates)
+        return DetectionLimits(alpha, beta, k, replicates).table(Asked(self._model))
 
     def standards(self) -> pl.DataFrame:
         """Each fitted row read back: `row, x, y, x_calculated, relative_error`."""
-        return standards(self._estimate, self._model.checked_rows("standards()"))
+        return Standards().table(Asked(self._model))
 
     def influence(self) -> pl.DataFrame:
         """`row, fitted, residual, leverage, studentized, cooks_distance, dffits, robust_weight`.
@@ -242,28 +266,20 @@ class Fit:
 
     def check(self, lang: str = "en") -> pl.DataFrame:
         """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""
-        return check_table(
-            run_checks(self._estimate, self._model.diagnostics()), audience_for(lang)
-        )
+        return Check().table(Asked(self._model, audience=audience_for(lang)))
 
-    def check_summary(self, lang: str = "en") -> str:
+    def check_summary(self, lang: str = "en") -> Printout:
         """The checks as text."""
-        findings = run_checks(self._estimate, self._model.diagnostics())
-        return as_text(
-            [
-                check_entries(findings, audience_for(lang)),
-                Paragraph(check_verdict(findings, audience_for(lang))),
-            ]
-        )
+        return Printout(Check().document(self._answer(Check(), 0.95, lang)))
 
     def plot(
         self,
         kind: str = "fit",
-        ax: Any = None,
+        ax: "Axes | Sequence[Axes] | None" = None,
         *,
         level: float = 0.95,
         lang: str = "en",
-        **question: Any,
+        **question: object,
     ) -> "Figure":
         """A Matplotlib figure.
 
@@ -275,11 +291,10 @@ class Fit:
             lang: `"en"` or `"zh"`.
             question: The arguments of `control` or `calibrate`, for those two kinds.
         """
-        from fitline.render.plots.draw import drawings, figure_of
-
-        ask = {"control": "control", "calibration": "calibrate"}.get(kind)
-        context = self._context(level, lang, {ask: question} if ask else {}, question)
-        return figure_of(drawings(context, kind), ax)
+        drawn: type[ModelQuestion] = {q.plot: q for q in model_questions() if q.section}.get(
+            kind, Plot
+        )
+        return self._answer(posed(drawn, question), level, lang).figure(kind, ax)
 
     def report(
         self,
@@ -287,28 +302,32 @@ class Fit:
         lang: str = "en",
         *,
         level: float = 0.95,
+        anova: int | None = None,
         command: str | None = None,
-        **asked: Mapping[str, Any],
+        **asked: Mapping[str, object],
     ) -> None:
         """Write one offline HTML page: the verdict, the fit, the checks and every row's fate.
 
-        `asked` adds the answer of one of `predict`, `calibrate`, `control`, `detection_limits`
-        and `standards`, named with its arguments: `control={"low": 60, "high": 75}`.
+        `anova` is a type, for the ANOVA by term. `asked` adds the answer of one of `predict`,
+        `calibrate`, `control`, `detection_limits` and `standards`, named with its arguments:
+        `control={"low": 60, "high": 75}`.
         """
-        from fitline.render.report import report
-
-        context = self._context(level, lang, asked, {})
-        if "calibrate" in asked:
-            context = context.also(standards=self.standards, detection_limits=self.detection_limits)
-        account = account_of(self._model.checked_rows("report()")) if self._model.rows else None
-        with writing(path, self._model.input_paths) as draft:
-            draft.write_text(report(context, account, command), encoding="utf-8")
+        known = {kind.section: kind for kind in model_questions() if kind.section}
+        if len(asked) > 1 or not asked.keys() <= known.keys():
+            raise ModelError("one_question", known=listing(known), asked=listing(asked))
+        question: ModelQuestion = Summary()
+        for name, given in asked.items():
+            arguments: dict[str, Any] = dict(given)
+            level = arguments.pop("level", level)
+            question = posed(known[name], arguments)
+        answer = replace(self._answer(question, level, lang), anova_type=anova)
+        write_text(path, answer.report(command), self._model.input_paths)
 
     def explain(
         self,
         lang: str = "en",
         decimals: int | None = None,
-        at: Any = None,
+        at: NewData | None = None,
         low: float | None = None,
         high: float | None = None,
         level: float = 0.95,
@@ -323,45 +342,21 @@ class Fit:
             high: Or this upper one.
             level: Of the intervals and tests.
         """
-        from fitline.render.explain.solution import explain
-
-        if self._model.rows:
-            self._model.rows.check_unchanged()
-        return explain(self._model, audience_for(lang), decimals, at, low, high, level)
+        return Explain(at, low, high, decimals).solution(
+            Asked(self._model, level, audience_for(lang))
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its rows, as JSON that `fitline.load` opens."""
-        text = model_file.dumps(self._model)
-        with writing(path, self._model.input_paths) as draft:
-            draft.write_text(text, encoding="utf-8")
+        write_text(path, model_file.dumps(self._model), self._model.input_paths)
 
-    def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> str:
+    def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> Printout:
         """The text that `print` shows, with a choice of level, ANOVA type and language."""
-        return as_text(summary(self._estimate, level, audience_for(lang), anova))
+        return Printout(summary(self._estimate, level, audience_for(lang), anova))
 
-    def _context(
-        self,
-        level: float,
-        lang: str,
-        asked: Mapping[str, Mapping[str, Any]],
-        given: Mapping[str, Any],
-    ) -> PlotContext:
-        answerers = {
-            "predict": lambda **arguments: first_rows(
-                self.predict_blocks(level=level, **arguments)
-            ),
-            "calibrate": partial(self.calibrate, level=level),
-            "control": partial(self.control, level=level),
-            "detection_limits": self.detection_limits,
-            "standards": self.standards,
-        }
-        return PlotContext(
-            self._estimate,
-            self._model.diagnostics(),
-            level,
-            audience_for(lang),
-            question_of(answerers, asked, given),
-        )
+    def _answer(self, question: ModelQuestion, level: float, lang: str) -> ModelAnswer:
+        audience = audience_for(lang)
+        return ModelAnswer(audience, question, Asked(self._model, level, audience))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A small fit's rows go with it, in the columns that it uses. A large one's do not."""
@@ -370,14 +365,14 @@ class Fit:
             return Fit, (FittedModel(self._estimate, rows),)
         return Fit, (self._model.without_rows(),)
 
-    def __deepcopy__(self, memo: Any) -> "Fit":
+    def __deepcopy__(self, memo: object) -> "Fit":
         return self
 
     def __repr__(self) -> str:
-        return self.summary()
+        return str(self.summary())
 
     def _repr_html_(self) -> str:
-        return as_html(summary(self._estimate, 0.95, Audience()))
+        return self.summary()._repr_html_()
 
 
 def _read_only(values: Array) -> Array:

@@ -1,40 +1,33 @@
-"""`fit`: from the user's arguments to a model, a source and options."""
+"""Fitting one model, or one for each group."""
 
-import os
-from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict, Unpack
+
+from numpy.typing import ArrayLike
 
 from fitline.analysis.fitted import FittedModel
+from fitline.analysis.group_models import GroupModels
 from fitline.api.fit import Fit
 from fitline.api.groups import Groups
-from fitline.design.specify import from_formula, from_names, per_row
-from fitline.errors import ModelError
 from fitline.estimate.fitting import estimate_model
-from fitline.estimate.groups.data import GroupedData
-from fitline.estimate.method import Method, as_method
-from fitline.estimate.options import HAC, Cluster, Options, as_errors
-from fitline.formula.model import Model
-from fitline.formula.syntax import Node, column
-from fitline.sources.attached import Attached, attached_name
+from fitline.estimate.method import Method
+from fitline.estimate.options import AR1, HAC, Cluster
+from fitline.estimate.specification import grouped, specify
+from fitline.sources.arguments import Names, PathLike, Table, Vector
 from fitline.sources.files.options import File
-from fitline.sources.inputs import open_arrays
-from fitline.sources.memory import check_indexes
-from fitline.sources.opening import open_source, read_matrix
-from fitline.sources.source import Source
 
 
 def fit(
-    formula: str | None = None,
-    data: Any = None,
+    formula: str | Table | None = None,
+    data: Table | None = None,
     *,
-    y: Any = None,
-    x: Any = None,
+    y: str | int | Vector | None = None,
+    x: Names | Table | Vector | None = None,
     degree: int = 1,
     intercept: bool = True,
     method: str | Method = "ols",
-    weights: Any = None,
-    frequencies: Any = None,
-    error_cov: Any = None,
+    weights: str | Vector | None = None,
+    frequencies: str | Vector | None = None,
+    error_cov: AR1 | ArrayLike | PathLike | File | None = None,
     sigma: float | None = None,
     se: str | Cluster | HAC = "classical",
 ) -> Fit:
@@ -57,109 +50,47 @@ def fit(
         sigma: The errors' SD, if it is known: z and χ² then replace t and F.
         se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column)` or `HAC(lags)`.
     """
-    settings = y, x, degree, intercept, method, weights, frequencies, error_cov, sigma, se
-    return Fit(FittedModel(*estimate_model(*_specified(formula, data, [], *settings))))
+    specified = specify(
+        formula,
+        data,
+        y=y,
+        x=x,
+        degree=degree,
+        intercept=intercept,
+        method=method,
+        weights=weights,
+        frequencies=frequencies,
+        error_cov=error_cov,
+        sigma=sigma,
+        se=se,
+    )
+    return Fit(FittedModel(*estimate_model(*specified)))
 
 
-def fit_groups(formula: str | None = None, data: Any = None, *, by: Any, **options: Any) -> Groups:
+class FitOptions(TypedDict, total=False):
+    """The keyword arguments of `fit`."""
+
+    y: str | int | Vector | None
+    x: Names | Table | Vector | None
+    degree: int
+    intercept: bool
+    method: str | Method
+    weights: str | Vector | None
+    frequencies: str | Vector | None
+    error_cov: AR1 | None
+    sigma: float | None
+    se: str | Cluster | HAC
+
+
+def fit_groups(
+    formula: str | Table | None = None,
+    data: Table | None = None,
+    *,
+    by: Names,
+    **options: Unpack[FitOptions],
+) -> Groups:
     """One model for each value of the column `by`, or each combination of several.
 
     The other arguments are those of `fit`.
     """
-    names = column_names(by)
-    if not names:
-        raise ModelError("by_form")
-    model, source, chosen = _specified(formula, data, names, **options)
-    return Groups(
-        GroupedData(model, source, chosen, tuple(dict.fromkeys(map(source.resolve, names))))
-    )
-
-
-def _specified(
-    formula: str | None,
-    data: Any,
-    by: list[str],
-    y: Any = None,
-    x: Any = None,
-    degree: int = 1,
-    intercept: bool = True,
-    method: str | Method = "ols",
-    weights: Any = None,
-    frequencies: Any = None,
-    error_cov: Any = None,
-    sigma: float | None = None,
-    se: str | Cluster | HAC = "classical",
-) -> tuple[Model, Source, Options]:
-    source, x_names, y_name, formula = _inputs(formula, data, x, y)
-    se = as_errors(se)
-    per_rows = {"weights": weights, "frequencies": frequencies}
-    per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
-    whole, nodes = _per_row_options(source, per_rows, {"data": data, "x": x, "y": y})
-    spare = [node.value for node in nodes.values() if node.op == "column"]
-    spare += map(source.resolve, by)
-    options = Options(
-        as_method(method),
-        nodes.get("weights"),
-        nodes.get("frequencies"),
-        read_matrix(error_cov) if isinstance(error_cov, str | os.PathLike | File) else error_cov,
-        sigma,
-        Cluster(nodes["clusters"].value) if isinstance(se, Cluster) else se,
-    )
-    model = _model(formula, source, x_names, y_name, degree, intercept, spare)
-    return model, whole, options
-
-
-def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, str | None]:
-    if data is None and formula is not None and not (isinstance(formula, str) and "~" in formula):
-        formula, data = None, formula  # fit(table, y=...) can only mean one thing
-    if formula is not None and not isinstance(formula, str):
-        raise ModelError("formula_first")
-    if data is not None:
-        return open_source(data), x, y, formula
-    if formula is not None or x is None or y is None or isinstance(y, str):
-        raise ModelError("no_data")
-    return *open_arrays(x, y), None
-
-
-def _per_row_options(
-    source: Source, given: dict[str, Any], inputs: dict[str, Any]
-) -> tuple[Source, dict[str, Node]]:
-    """Each option as an expression, and the source with any vectors attached as columns."""
-    nodes, vectors = {}, {}
-    for option, value in given.items():
-        if isinstance(value, str):
-            nodes[option] = (
-                column(source.resolve(value)) if option == "clusters" else per_row(value, source)
-            )
-        elif value is not None or option == "clusters":
-            check_indexes(inputs | {option: value})
-            nodes[option], vectors[attached_name(option)] = column(attached_name(option)), value
-    return (Attached(source, vectors) if vectors else source), nodes
-
-
-def _model(
-    formula: str | None,
-    source: Source,
-    x: Any,
-    y: Any,
-    degree: int,
-    intercept: bool,
-    spare: list[str],
-) -> Model:
-    if formula is None:
-        response = column_names(y) or [None]
-        if len(response) > 1:
-            raise ModelError("one_response")
-        return from_names(response[0], column_names(x), degree, intercept, source, spare)
-    if x is not None or y is not None or degree != 1 or not intercept:
-        raise ModelError("formula_alone")
-    return from_formula(formula, source, spare)
-
-
-def column_names(given: Any) -> Any:
-    if given is None:
-        return None
-    names: Sequence[Any] = [given] if isinstance(given, str | int) else list(given)
-    if not all(isinstance(name, str | int) for name in names):
-        raise ModelError("names_or_arrays")
-    return [str(name) for name in names]
+    return Groups(GroupModels(grouped(by, formula=formula, data=data, **options)))

@@ -1,26 +1,21 @@
 """The result of fitting one model to each group."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, overload
 
 import polars as pl
 
-from fitline.analysis.fitted import FittedModel
-from fitline.analysis.group_prediction import predict_by_group
-from fitline.analysis.group_tables import GroupTables
+from fitline.analysis.group_models import GroupModels
 from fitline.api.fit import Fit
 from fitline.errors import DataError, audience_for
-from fitline.estimate.groups.data import GroupedData
 from fitline.messages import Audience, listing, quote
-from fitline.render.document import Part
-from fitline.render.files import PathLike, writing
-from fitline.render.group_summary import group_parts, verdict
-from fitline.render.html import as_html
-from fitline.render.text import as_text
+from fitline.questions.of_groups import GroupsAnswer
+from fitline.questions.predict import Predict
+from fitline.render.files import write_text
+from fitline.render.printout import Printout
+from fitline.sources.arguments import NewData, PandasData, PathLike, PerRow
 from fitline.sources.columns import label_of
-from fitline.sources.inputs import like_input, open_new
-
-_SHOWN_GROUPS = 30
+from fitline.sources.inputs import like_input
 
 
 class UnknownGroup(DataError, KeyError):
@@ -33,14 +28,13 @@ class Groups(Mapping[Any, Fit]):
     A group that is too small or singular has nulls in the tables, and a `reason`.
     """
 
-    def __init__(self, data: GroupedData) -> None:
-        self._data, self._tables = data, GroupTables(data)
-        self._fits: dict[int, Fit | DataError] = {}
+    def __init__(self, groups: GroupModels) -> None:
+        self._groups, self._data, self._tables = groups, groups.data, groups.tables
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """The columns that a prediction needs."""
-        return self._data.by + self._data.model.inputs
+        return self._groups.inputs
 
     def coefficients(self, level: float = 0.95) -> pl.DataFrame:
         """The group columns, then those of `Fit.coefficients`."""
@@ -54,8 +48,30 @@ class Groups(Mapping[Any, Fit]):
         """The F test that only the intercepts differ: `df, df_residual, f, p_value`."""
         return self._tables.same_slopes()
 
+    @overload
     def predict(
-        self, new: Any, level: float = 0.95, weights: Any = None, approximate: bool = False
+        self,
+        new: PandasData,
+        level: float = ...,
+        weights: PerRow | None = ...,
+        approximate: bool = ...,
+    ) -> Any: ...
+
+    @overload
+    def predict(
+        self,
+        new: NewData,
+        level: float = ...,
+        weights: PerRow | None = ...,
+        approximate: bool = ...,
+    ) -> pl.DataFrame: ...
+
+    def predict(
+        self,
+        new: NewData,
+        level: float = 0.95,
+        weights: PerRow | None = None,
+        approximate: bool = False,
     ) -> Any:
         """`Fit.predict`, with each row sent to its group. Null where that has no fit."""
         return like_input(
@@ -64,62 +80,38 @@ class Groups(Mapping[Any, Fit]):
 
     def predict_blocks(
         self,
-        new: Any,
+        new: NewData,
         level: float = 0.95,
-        weights: Any = None,
+        weights: PerRow | None = None,
         approximate: bool = False,
         carry: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """`predict` a block at a time. `carry` keeps the input's columns."""
-        source = open_new(new, self.inputs)
-        return predict_by_group(
-            self._data, source, self._models, weights, level, approximate, carry
-        )
+        return Predict(new, weights, approximate, carry=carry).blocks_by_group(self._groups, level)
 
-    def summary(self, level: float = 0.95, lang: str = "en") -> str:
-        return as_text(self._overview(level, audience_for(lang)))
+    def summary(self, level: float = 0.95, lang: str = "en") -> Printout:
+        """The text that `print` shows."""
+        return Printout(GroupsAnswer(audience_for(lang), self._groups, level).document())
 
     def report(
         self, path: PathLike, lang: str = "en", *, level: float = 0.95, command: str | None = None
     ) -> None:
         """Write one offline HTML page with the groups side by side."""
-        from fitline.render.group_report import MOST_LINES, group_report
+        page = GroupsAnswer(audience_for(lang), self._groups, level).report(command)
+        write_text(path, page, [origin.path for origin in self._data.source.origins])
 
-        first = self._models(range(min(len(self), MOST_LINES)))
-        with writing(path, [origin.path for origin in self._data.source.origins]) as draft:
-            draft.write_text(
-                group_report(self._tables, first, level, audience_for(lang), command),
-                encoding="utf-8",
-            )
-
-    def _overview(self, level: float, lang: Audience) -> list[Part]:
-        parts = group_parts(self._tables, level, lang, _SHOWN_GROUPS)
-        return [verdict(self._tables, level, lang), *parts]
-
-    def _load(self, groups: Iterable[int]) -> None:
-        for group, outcome in self._data.fitted(
-            [group for group in groups if group not in self._fits]
-        ):
-            self._fits[group] = (
-                outcome if isinstance(outcome, DataError) else Fit(FittedModel(*outcome))
-            )
-
-    def _models(self, groups: Iterable[int]) -> dict[int, FittedModel]:
-        self._load(wanted := list(groups))
-        return {group: fit._model for group in wanted if isinstance(fit := self._fits[group], Fit)}
-
-    def _find(self, key: Any) -> int | None:
+    def _find(self, key: object) -> int | None:
         return self._data.index.get(tuple(map(label_of, key if isinstance(key, tuple) else (key,))))
 
-    def __getitem__(self, key: Any) -> Fit:
+    def __getitem__(self, key: object) -> Fit:
         if (group := self._find(key)) is None:
             raise UnknownGroup("unknown_group", group=quote(key), groups=listing(self))
-        self._load([group])
-        if isinstance(fit := self._fits[group], DataError):
-            raise DataError("group_failed", group=quote(key), reason=fit.message)
-        return fit
+        outcome = self._groups.outcome(group)
+        if isinstance(outcome, DataError):
+            raise DataError("group_failed", group=quote(key), reason=outcome.message)
+        return Fit(outcome)
 
-    def __contains__(self, key: Any) -> bool:
+    def __contains__(self, key: object) -> bool:
         return self._find(key) is not None
 
     def __iter__(self) -> Iterator[Any]:
@@ -130,7 +122,7 @@ class Groups(Mapping[Any, Fit]):
         return len(self._data.index)
 
     def __repr__(self) -> str:
-        return self.summary()
+        return str(self.summary())
 
     def _repr_html_(self) -> str:
-        return as_html(self._overview(0.95, Audience()))
+        return self.summary()._repr_html_()

@@ -1,21 +1,19 @@
 """Fits without data, and data with a known truth."""
 
-import numbers
-import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
-from fitline.analysis import simulation
 from fitline.analysis.fitted import FittedModel
+from fitline.analysis.simulation import Rival
 from fitline.api.fit import Fit
-from fitline.api.fitting import fit
-from fitline.errors import DataError, ModelError
+from fitline.errors import ModelError
 from fitline.estimate.options import Options
 from fitline.estimate.summaries import from_figures
+from fitline.messages import Audience
+from fitline.questions.simulate import Simulate
+from fitline.render.progress import progress
+from fitline.sources.arguments import NewData
 
 
 def from_summary(*, sigma: float | None = None, x: str = "x", y: str = "y", **known: float) -> Fit:
@@ -40,7 +38,7 @@ def from_summary(*, sigma: float | None = None, x: str = "x", y: str = "y", **kn
 def simulate(
     like: Fit | None = None,
     *,
-    x: Any = None,
+    x: NewData | None = None,
     coef: Sequence[float] | None = None,
     sigma: float | None = None,
     errors: str | None = None,
@@ -48,7 +46,7 @@ def simulate(
     outlier: tuple[int, float] | None = None,
     outlier_share: float = 0.0,
     outlier_size: float = 10.0,
-    methods: Any = ("ols", "huber"),
+    methods: Rival | list[Rival] | tuple[Rival, ...] = ("ols", "huber"),
     replications: int = 1000,
     level: float = 0.95,
     seed: int = 0,
@@ -72,61 +70,20 @@ def simulate(
         level: Of the intervals.
         seed: The same seed gives the same table.
     """
-    if (
-        not all(isinstance(v, numbers.Integral) for v in (replications, seed))
-        or replications < 2
-        or seed < 0
-    ):
-        raise ModelError("replications")
-    truth = _truth(like, x, coef, Options(sigma=sigma).sigma)
-    rho = like.details.rho if rho is None and like is not None else rho
-    errors = errors or ("normal" if rho is None else "ar1")
-    if rho is not None and errors != "ar1":
-        raise ModelError("rho_and_errors", errors=errors)
-    sds = truth.sds
-    if errors == "unequal":
-        rise = 1 + 4 * (truth.means - truth.means.min()) / (np.ptp(truth.means) or 1)
-        sds = sds * rise / np.sqrt(np.mean(rise**2))
-    if outlier is not None:
-        if np.shape(outlier) != (2,) or outlier[0] not in truth.rows:
-            raise ModelError("outlier_form", first=truth.rows[0], last=truth.rows[-1])
-        outlier = int(np.argmax(truth.rows == outlier[0])), float(outlier[1])
-    noise = simulation.Noise(
-        sds, errors, 0.5 if rho is None else rho, outlier, outlier_share, outlier_size
-    )
-    methods = list(methods) if isinstance(methods, list | tuple) else [methods]
-    return simulation.simulate(truth, noise, methods, _rounds(replications), level, seed)
-
-
-def _truth(
-    like: Fit | None, x: Any, coef: Sequence[float] | None, sigma: float | None
-) -> simulation.Truth:
-    if (
-        (like is None) == (x is None)
-        or (like is None and coef is None)
-        or not isinstance(like, Fit | None)
-    ):
+    if not isinstance(like, Fit | None):
         raise ModelError("simulate_what")
-    given = None if coef is None else np.asarray(coef, dtype=float)
-    if like is None:
-        length = len(next(iter(x.values())) if isinstance(x, dict) else x)
-        like, sigma = fit(x=x, y=np.zeros(length)), 1.0 if sigma is None else sigma
-        if given is not None and given.shape == (len(like.terms) - 1,):
-            like = fit(x=x, y=np.zeros(length), intercept=False)
-    if given is not None and (given.shape != (len(like.terms),) or not np.isfinite(given).all()):
-        raise DataError("coef_length", number=len(like.terms), terms=", ".join(like.terms))
-    estimate = like._estimate if sigma is None else replace(like._estimate, sigma=sigma)
-    if estimate.error_model == "matrix":
-        raise ModelError("simulate_matrix")
-    if sigma is None and (estimate.solution.exact or not estimate.sigma > 0):
-        raise ModelError("simulate_exact")
-    return simulation.truth_of(estimate, like._model.checked_rows("simulate"), given)
-
-
-def _rounds(count: int) -> Iterable[int]:
-    if not (sys.stderr and sys.stderr.isatty()):
-        return range(count)
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(range(count), "Simulating", console=Console(stderr=True), transient=True)
+    question = Simulate(
+        x_values=x,
+        coef=coef,
+        sigma=sigma,
+        errors=errors,
+        rho=rho,
+        outlier=outlier,
+        outlier_share=outlier_share,
+        outlier_size=outlier_size,
+        methods=methods if isinstance(methods, list | tuple) else [methods],
+        replications=replications,
+        seed=seed,
+    )
+    with progress(Audience()):
+        return question.table(like._model if like else None, level)

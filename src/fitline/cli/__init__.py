@@ -1,16 +1,11 @@
-"""The `fitline` command: arguments in, tables and exit codes out."""
+"""The `fitline` command: it makes a job of its arguments, and shows the answer."""
 
 import gc
 import io
 import sys
-import warnings
-from contextlib import ExitStack
 
-from fitline.cli import teaching  # noqa: F401  # it adds its commands
 from fitline.cli.commands import app
-from fitline.cli.engines import RESOURCES
-from fitline.cli.output import ARGUMENTS, tell
-from fitline.errors import FitlineError, FitlineWarning
+from fitline.cli.output import ARGUMENTS
 
 
 def main(args: list[str] | None = None) -> None:
@@ -18,15 +13,7 @@ def main(args: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     ARGUMENTS.set(sys.argv[1:] if args is None else args)
-    try:
-        with warnings.catch_warnings(), ExitStack() as resources:
-            RESOURCES.set(resources)
-            warnings.simplefilter("default", FitlineWarning)
-            warnings.showwarning = lambda message, *_, **__: tell(message)
-            app(args, prog_name="fitline")
-    except FitlineError as error:
-        tell(error)
-        sys.exit(1)
+    app(args, prog_name="fitline")
 
 
 def run() -> None:

@@ -1,152 +1,134 @@
-"""Results on standard output."""
+"""Where an answer goes: results to standard output or to files, and notes to standard error."""
 
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
 
 import polars as pl
-from typer import BadParameter, Option
 
-import fitline as fl
-from fitline.cli.engines import progress
-from fitline.errors import audience_for
-from fitline.messages import Audience
-from fitline.render.files import check_not_an_input
+from fitline import jobs
+from fitline.cli.spelling import command_spelling
+from fitline.errors import UsageError, audience_for
+from fitline.jobs.job import Job
+from fitline.messages import Audience, Message, named
+from fitline.questions.answer import Answer, not_offered
+from fitline.render.files import (
+    FIGURE_ENDINGS,
+    check_not_an_input,
+    checked_ending,
+    save_figure,
+    write_text,
+)
 from fitline.render.numbers import answer_table, tabulate
+from fitline.render.progress import progress
 from fitline.render.text import as_text, printable
+from fitline.settings import setting
 from fitline.sources.files.paths import expanded
-from fitline.sources.progress import watched
 from fitline.storage.plain_json import as_json
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote
 
 
-def tell(message: object) -> None:
-    """On standard error, so that the results stay apart."""
-    print("\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
+def tell(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 
 
-def fit_record(fit: fl.Fit, level: float, anova: int | None, lang: str) -> dict[str, object]:
-    return {
-        "formula": fit.formula,
-        "method": fit.method,
-        "coefficients": fit.coefficients(level),
-        "statistics": fit.statistics,
-        "anova": fit.anova(anova, level),
-        "notes": [note.text(lang) for note in fit.notes],
-    }
-
-
-def _output_option(text: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel="Output")
-
-
-Level = Annotated[float, Option(help="Confidence level of intervals and tests.")]
-Lang = Annotated[str, _output_option("The language: en or zh.", metavar="LANG")]
-Json = Annotated[bool, _output_option("Print JSON, for programs.", "--json")]
-Out = Annotated[
-    str | None,
-    _output_option("Write the table as .csv, .parquet, .xlsx, .md or .tex.", metavar="FILE"),
-]
-
-
-@dataclass
+@dataclass(frozen=True)
 class Output:
-    level: Level = 0.95
-    json: Json = False
-    out: Out = None
-    report: Annotated[str | None, _output_option("Write a report as HTML.", metavar="FILE")] = None
-    plot: Annotated[
-        str | None, _output_option("Write a plot as .png, .svg or .pdf.", metavar="FILE")
-    ] = None
-    plot_kind: Annotated[
-        str | None, _output_option("Another plot, such as residuals or qq.", metavar="KIND")
-    ] = None
-    lang: Lang = "en"
+    json: bool = setting(bool, "Print JSON, for programs.", default=False)
+    out: str | None = setting(str, "Write the answer; the name's ending gives the format.", "FILE")
+    report: str | None = setting(str, "Write a report as HTML.", "FILE")
+    plot: str | None = setting(str, "Write a plot as .png, .svg or .pdf.", "FILE")
+    plot_kind: str | None = setting(str, "Another plot, such as residuals or qq.", "KIND")
+    save: str | None = setting(str, "Save the model as JSON.", "MODEL")
+    save_job: str | None = setting(str, "Save this job, for fitline run to repeat.", "JOB")
+    lang: str = setting(str, "The language: en or zh.", "LANG", default="en")
 
-    def protect(self, inputs: Iterable[str | None], *others: str | None) -> None:
-        protect([self.out, self.report, self.plot, *others], inputs)
+    @cached_property
+    def audience(self) -> Audience:
+        return Audience(audience_for(self.lang).lang, command_spelling)
 
-    def write_pages(self, fit: fl.Fit, kind: str = "fit", **asked: dict[str, Any]) -> None:
-        """The report and the plot, if they are wanted."""
+    def tell(self, message: Message) -> None:
+        tell(self.audience.text(message))
+
+    def check(self, job: Job, inputs: Iterable[str]) -> None:
+        """Before any work: each file has a format, and none is an input or another output."""
+        for name in ("json", "report", "plot", "save"):
+            if getattr(self, name) and name not in job.question.offers:
+                raise not_offered(name)
+        for path, endings in (self.out, job.question.endings), (self.plot, FIGURE_ENDINGS):
+            if path:
+                checked_ending(path, endings)
+        read = [path for name in inputs for path in expanded(Path(name))]
+        paths = list(filter(None, [self.out, self.report, self.plot, self.save, self.save_job]))
+        for path in paths:
+            check_not_an_input(path, read)
+        if len({Path(path).resolve() for path in paths}) < len(paths):
+            raise UsageError("outputs_collide")
+
+    def deliver(self, job: Job, answer: Answer) -> None:
+        told = self._tell_notes(answer, [])
+        record = answer.record() if self.json or self.out else None
+        if self.json and self.out and record is None:
+            raise UsageError("incompatible", first=named("json"), second=named("out"))
+        # A file takes the place of what would be printed, unless that is more than the table.
+        out = self.out or (None if self.plot else answer.default_file)
+        prints = record is not None or not (out or answer.default_file)
+        document = answer.document() if prints and not self.json else None
+        self._write_files(job, answer, out, quietly=prints)
+        if document is not None:
+            print(as_text(document))
+        elif record is not None:
+            print(as_json(record))
+        elif prints:
+            (_print_json if self.json else self._print_table)(answer.blocks())
+        self._tell_notes(answer, told)
+
+    def _write_files(self, job: Job, answer: Answer, out: str | None, quietly: bool) -> None:
+        model = answer.model_file() if self.save else None
+        figure = answer.figure(self.plot_kind) if self.plot else None
         if self.report:
-            fit.report(self.report, self.lang, level=self.level, command=_command(), **asked)
-        if self.plot:
-            kind = self.plot_kind or kind
-            question = next(iter(asked.values()), {}) if kind in ("control", "calibration") else {}
-            save_figure(fit.plot(kind, level=self.level, lang=self.lang, **question), self.plot)
+            write_text(self.report, answer.report(shlex.join(["fitline", *ARGUMENTS.get()])))
+        if self.plot and figure:
+            save_figure(figure, self.plot)
+        if out:
+            with progress(self.audience):
+                rows = answer.export(Path(out))
+            if not quietly:
+                self.tell(
+                    Message(
+                        "command.wrote" if rows is None else "command.wrote_rows",
+                        count=rows,
+                        path=out,
+                    )
+                )
+        if self.save and model:
+            write_text(self.save, model)
+        if self.save_job:
+            write_text(self.save_job, jobs.dumps(job, Path(self.save_job).parent))
 
-    def deliver_groups(self, groups: fl.Groups) -> None:
-        if self.report:
-            groups.report(self.report, self.lang, level=self.level, command=_command())
-        if self.out:
-            fl.export(groups.coefficients(self.level), self.out)
-        record = {
-            "coefficients": groups.coefficients(self.level),
-            "statistics": groups.statistics(),
-        }
-        print(as_json(record) if self.json else groups.summary(self.level, self.lang))
+    def _tell_notes(self, answer: Answer, told: list[Message]) -> list[Message]:
+        for remark in answer.notes:
+            if remark not in told:
+                self.tell(remark)
+                told.append(remark)
+        return told
 
-    def deliver(self, blocks: Iterable[pl.DataFrame]) -> None:
-        deliver(blocks, self.json, self.out, self.lang)
-
-
-def _command() -> str:
-    return shlex.join(["fitline", *ARGUMENTS.get()])
-
-
-def deliver(blocks: Iterable[pl.DataFrame], json: bool, out: str | None, lang: str = "en") -> None:
-    if out is None:
-        _show(blocks, json, lang)
-    elif json:
-        raise BadParameter("choose one of --json and --out")
-    else:
-        lengths: list[int] = []
-        with progress():
-            fl.export(watched(_counted(blocks, lengths)), out)
-        tell(f"Wrote {sum(lengths):,} row{'s' * (sum(lengths) != 1)} to {out}.")
-
-
-def _counted(blocks: Iterable[pl.DataFrame], lengths: list[int]) -> Iterator[pl.DataFrame]:
-    for block in blocks:
-        lengths.append(len(block))
-        yield block
-
-
-def save_figure(figure: Any, path: str) -> None:
-    from fitline.render.plots.canvas import save
-
-    save(figure, path)
-
-
-def protect(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """No output may be an input, or another output."""
-    given = [path for name in filter(None, inputs) for path in expanded(Path(name))]
-    paths = list(filter(None, outputs))
-    for path in paths:
-        check_not_an_input(path, given)
-    if len({Path(path).resolve() for path in paths}) < len(paths):
-        raise BadParameter("each output needs a file of its own")
-
-
-def _show(blocks: Iterable[pl.DataFrame], json: bool, lang: str) -> None:
-    """Print one table that arrives a block at a time."""
-    if not json:
+    def _print_table(self, blocks: Iterable[pl.DataFrame]) -> None:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+        # In English the headings are the columns' own names, as files and Python have them.
+        shown = tabulate if self.lang == "en" else answer_table
         for index, block in enumerate(blocks):
             if len(block):
-                table = (
-                    tabulate(block, Audience())
-                    if lang == "en"
-                    else answer_table(block, audience_for(lang))
-                )
-                print("\n" * (index > 0) + as_text([table], width))
-        return
+                print("\n" * (index > 0) + as_text([shown(block, self.audience)], width))
+
+
+def _print_json(blocks: Iterable[pl.DataFrame]) -> None:
     opening = "[\n"
     for block in blocks:
         for row in block.iter_rows(named=True):

@@ -27,7 +27,7 @@ Fitted = tuple[Estimate, FittedRows]
 
 def variable_spec(model: Model, options: Options) -> VariableSpec:
     categories = tuple(category.column for category in model.categories)
-    keys = (options.se.column,) if isinstance(options.se, Cluster) else ()
+    keys = (str(options.se.column),) if isinstance(options.se, Cluster) else ()
     return VariableSpec(model.variables, categories, {}, options.weights, options.frequencies, keys)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fitline.errors import require_one_of
 from fitline.numerics import Array
+from fitline.settings import Setting, settings_of
 
 if TYPE_CHECKING:  # an estimate names its method, and a method makes an estimate
     from fitline.estimate.estimate import Estimate
@@ -80,6 +81,15 @@ def method_named(name: object) -> type[Method]:
     key = name.lower() if isinstance(name, str) else name
     require_one_of("method", key, METHODS)
     return METHODS[str(key)]
+
+
+def method_settings() -> dict[str, Setting]:
+    """Those of all the methods, by their names as options."""
+    return {
+        own.name or field: own
+        for method in METHODS.values()
+        for field, (own, _) in settings_of(method).items()
+    }
 
 
 def as_method(given: str | Method) -> Method:

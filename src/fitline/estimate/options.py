@@ -8,6 +8,7 @@ from fitline.estimate.method import OLS, Method
 from fitline.formula.syntax import Node
 from fitline.messages import named, option, wanted
 from fitline.settings import is_between, is_count
+from fitline.sources.arguments import Vector
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class AR1:
 class Cluster:
     """Standard errors that allow any correlation among rows with the same value in a column."""
 
-    column: Any
+    column: str | Vector  # its name, or a value for each row
 
 
 @dataclass(frozen=True)

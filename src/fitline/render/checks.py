@@ -3,9 +3,12 @@
 import math
 
 from fitline.analysis.checks.finding import Finding
+from fitline.analysis.inference import statistics
+from fitline.estimate.estimate import Estimate
 from fitline.messages import Audience
-from fitline.render.document import Entries, Entry
+from fitline.render.document import Entries, Entry, Lead
 from fitline.render.numbers import number, p_clause
+from fitline.render.summary import verdict
 
 
 def check_entries(findings: list[Finding], audience: Audience) -> Entries:
@@ -33,3 +36,12 @@ def check_verdict(findings: list[Finding], audience: Audience) -> str:
         return audience.say("report.warnings", topics=audience.say("word.comma").join(warned))
     tested = any(f.status == "ok" for f in findings if f.check not in ("relation", "collinearity"))
     return audience.say("report.no_warnings" if tested else "report.unchecked")
+
+
+def overall_verdict(
+    estimate: Estimate, findings: list[Finding], level: float, audience: Audience
+) -> Lead:
+    """Whether there is a relation, and whether the checks let it be trusted."""
+    relation = verdict(estimate, statistics(estimate), level, audience)
+    text = audience.sentences(relation, check_verdict(findings, audience))
+    return Lead(text, warning=any(finding.warns for finding in findings))

@@ -9,24 +9,32 @@ from typing import Any
 import polars as pl
 
 from fitline.errors import DataError
-from fitline.messages import Audience, listing
+from fitline.messages import Audience
 from fitline.render.document import Table
-from fitline.render.files import PathLike, writing
+from fitline.render.files import checked_ending, writing
 from fitline.render.markdown import as_latex, as_markdown
 from fitline.render.numbers import tabulate
+from fitline.sources.arguments import PathLike
+from fitline.sources.progress import watched
 
 MOST_SHEET_ROWS, _MOST_CELL_CHARACTERS = 1_048_575, 32_767
 # What a spreadsheet would run as a formula, unless it is only a number.
 _FORMULA, _NUMBER = r"^[\t\r]|^\s*[-+=@＝＋－＠]", r"^[-+]?[0-9.,]*(?:[eE][-+]?[0-9]+)?$"
 
 
-def export(blocks: Iterable[pl.DataFrame], path: PathLike) -> None:
-    """The format is that of the name's ending."""
-    write = _WRITERS.get(Path(path).suffix.lower())
-    if write is None:
-        raise DataError("unknown_ending", path=path, endings=listing(_WRITERS))
+def export(blocks: Iterable[pl.DataFrame], path: PathLike) -> int:
+    """In the format of the name's ending. Returns how many rows there were."""
+    write, rows = _WRITERS[checked_ending(path, _WRITERS)], 0
+
+    def counted() -> Iterator[pl.DataFrame]:
+        nonlocal rows
+        for block in watched(blocks):
+            rows += len(block)
+            yield block
+
     with writing(path) as draft:
-        write(iter(blocks), draft)
+        write(counted(), draft)
+    return rows
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
@@ -106,3 +114,4 @@ _WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
     ".md": lambda blocks, path: _typeset(blocks, path, lambda table: as_markdown([table])),
     ".tex": lambda blocks, path: _typeset(blocks, path, as_latex),
 }
+TABLE_ENDINGS = tuple(_WRITERS)

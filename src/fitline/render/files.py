@@ -1,14 +1,19 @@
 """Writing a file whole or not at all, and never over an input."""
 
-import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fitline.errors import DataError
+from fitline.messages import listing
+from fitline.sources.arguments import PathLike
 
-PathLike = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURE_ENDINGS = (".png", ".svg", ".pdf")
 
 
 def check_not_an_input(path: PathLike, inputs: Iterable[PathLike]) -> None:
@@ -33,3 +38,21 @@ def writing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
         raise DataError("cannot_write", path=path, reason=error.strerror or error) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def checked_ending(path: PathLike, endings: Collection[str]) -> str:
+    """The end of the name, which says the format."""
+    if (ending := Path(path).suffix.lower()) not in endings:
+        raise DataError("unknown_ending", path=path, endings=listing(endings))
+    return ending
+
+
+def write_text(path: PathLike, text: str, inputs: Iterable[PathLike] = ()) -> None:
+    with writing(path, inputs) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def save_figure(figure: "Figure", path: PathLike) -> None:
+    checked_ending(path, FIGURE_ENDINGS)
+    with writing(path) as draft:
+        figure.savefig(draft, dpi=150)

@@ -1,15 +1,13 @@
 """The report on groups."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import polars as pl
 
-from fitline.analysis.account import Account, digests
+from fitline.analysis.account import Account
 from fitline.analysis.checks.diagnostics import Diagnostics
-from fitline.analysis.fitted import FittedModel
-from fitline.analysis.group_tables import GroupTables
-from fitline.messages import Audience, listing
+from fitline.analysis.group_models import GroupModels
+from fitline.messages import Audience
 from fitline.render.document import Gallery, Part
 from fitline.render.group_summary import group_parts, verdict
 from fitline.render.html import as_page
@@ -18,19 +16,14 @@ from fitline.render.plots.canvas import as_svg
 from fitline.render.plots.context import PlotContext
 from fitline.render.plots.draw import figure_of
 from fitline.render.plots.group_plots import MOST_LINES
-from fitline.render.report import provenance
-
-__all__ = ["MOST_LINES", "group_report"]
+from fitline.render.report import provenance, report_title
 
 
 def group_report(
-    tables: GroupTables,
-    first: Mapping[int, FittedModel],
-    level: float,
-    audience: Audience,
-    command: str | None,
+    groups: GroupModels, level: float, audience: Audience, account: Account, command: str | None
 ) -> str:
-    data, model = tables.data, tables.data.model
+    tables, data = groups.tables, groups.data
+    first = groups.models(range(min(len(data.index), MOST_LINES)))
     document: list[Part] = [verdict(tables, level, audience)]
     contexts = [
         (
@@ -56,16 +49,10 @@ def group_report(
         )
         if term in coefficients["term"]:
             panels.append((as_svg(figure_of([draw], small=True)), caption))
-    found = data.summary.whole
-    account = Account(
-        found.rows + found.missing + found.weightless, found.rows, {}, (), digests(data.source)
-    )
+
     document += [
         Gallery(panels),
         *group_parts(tables, level, audience, 100),
         *provenance(account, command, audience),
     ]
-    title = audience.say(
-        "report.title", response=model.response.text(), inputs=listing(model.inputs, 4) or "1"
-    )
-    return as_page(title, document, audience.lang)
+    return as_page(report_title(data.model, audience), document, audience.lang)

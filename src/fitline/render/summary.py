@@ -156,3 +156,19 @@ def verdict(estimate: Estimate, found: Statistics, level: float, audience: Audie
 def notes(estimate: Estimate, audience: Audience) -> list[Part]:
     sentences = [audience.text(note) for note in notes_on(estimate)]
     return [Heading(audience.say("summary.notes")), Bullets(sentences)] if sentences else []
+
+
+def control_sentence(
+    estimate: Estimate,
+    predictor: str,
+    low: float | None,
+    high: float | None,
+    level: float,
+    audience: Audience,
+) -> str:
+    """What a control window is the answer to."""
+    which = "low" if high is None else "high" if low is None else "both"
+    limits = {"low": number(low), "high": number(high), "level": percent(level)}
+    return audience.say(
+        f"report.control_{which}", x=predictor, response=estimate.response.name, **limits
+    )

@@ -16,7 +16,7 @@ from fitline.sources.block import Block, Request
 from fitline.sources.files.opening import open_file
 from fitline.sources.files.options import File
 from fitline.sources.memory import MemorySource
-from fitline.sources.progress import tell_watcher
+from fitline.sources.progress import Progress, tell_watcher
 from fitline.sources.source import SAMPLE_ROWS, ColumnType, Source, Wrapper, matched_blocks
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ def _merged(packed: bytes, *results: Any) -> Any:
 
 
 def _fold(job: _Job, parts: Sequence[Any], starts: Sequence[int]) -> Any:
-    tell_watcher(0)
+    tell_watcher(Progress("rows", 0))
     # As bytes: a job that fills its caches while Dask copies it to another worker hangs the pass.
     shared = _delayed(
         cloudpickle.dumps(job), name=f"fitline-pass-{uuid.uuid4().hex}", traverse=False

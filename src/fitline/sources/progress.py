@@ -2,22 +2,28 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 S = TypeVar("S", bound=Sized)
 
-# Called with the rows that the current pass has read; with 0 when a pass begins.
-WATCHER: ContextVar[Callable[[int], None] | None] = ContextVar("watcher", default=None)
+
+class Progress(NamedTuple):
+    unit: Literal["rows", "replications"]
+    done: int  # 0 when a pass begins
+    total: int | None = None
 
 
-def tell_watcher(rows: int) -> None:
+WATCHER: ContextVar[Callable[[Progress], None] | None] = ContextVar("watcher", default=None)
+
+
+def tell_watcher(progress: Progress) -> None:
     if watcher := WATCHER.get():
-        watcher(rows)
+        watcher(progress)
 
 
 def watched(blocks: Iterable[S]) -> Iterator[S]:
     rows = 0
     for block in blocks:
-        tell_watcher(rows)
+        tell_watcher(Progress("rows", rows))
         rows += len(block)
         yield block

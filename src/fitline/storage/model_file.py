@@ -2,17 +2,15 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fitline.analysis.anova import anova
 from fitline.analysis.fitted import FittedModel
-from fitline.analysis.inference import coefficients, statistics
 from fitline.errors import DataError, FitlineError
-from fitline.estimate.notes import notes_on
 from fitline.storage import format_1, format_2
 from fitline.storage.plain_json import plain
 
@@ -44,12 +42,14 @@ def dumps(model: FittedModel) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def load(path: Path) -> FittedModel:
+def load(path: Path, try_out: Callable[[FittedModel], object]) -> FittedModel:
+    """`try_out` uses the model, so that whatever is wrong with it shows now and not later."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError
         model = format_2.model_of(_in_newest_format(json.loads(path.read_bytes())))
-        _try_out(model)
+        with np.errstate(all="ignore"):
+            try_out(model)
     except OSError as error:
         raise DataError("cannot_open", path=path, reason=error.strerror) from None
     except _FromNewerVersion:
@@ -85,14 +85,3 @@ def _in_newest_format(saved: dict[str, Any]) -> dict[str, Any]:
     if not format_2.is_understood(record):
         raise _FromNewerVersion
     return record
-
-
-def _try_out(model: FittedModel) -> None:
-    """Whatever is wrong with it must show now, and not in use."""
-    estimate = model.estimate
-    with np.errstate(all="ignore"):
-        coefficients(estimate, 0.95)
-        statistics(estimate)
-        anova(estimate, None, 0.95)
-        for remark in notes_on(estimate):
-            remark.text()

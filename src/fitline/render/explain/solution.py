@@ -12,7 +12,7 @@ from fitline.analysis.inverse.control import control
 from fitline.analysis.inverse.curve import curve_of, solved_for
 from fitline.analysis.prediction import Predictor
 from fitline.analysis.working import LineWorking, is_plain_line
-from fitline.errors import ModelError
+from fitline.errors import ModelError, listening
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.formula.expressions import evaluate
@@ -27,7 +27,6 @@ from fitline.render.explain.sheet import Sheet
 from fitline.render.html import as_html, as_page
 from fitline.render.markdown import as_markdown
 from fitline.render.numbers import answer_table, number, percent
-from fitline.render.plots.context import question_of
 from fitline.render.text import as_text
 from fitline.sources.inputs import open_new
 
@@ -40,8 +39,12 @@ class Explanation:
     steps: Document
     lang: str
 
+    @property
+    def document(self) -> Document:
+        return [Paragraph(self.title), *self.steps]
+
     def __repr__(self) -> str:
-        return as_text([Paragraph(self.title), *self.steps])
+        return as_text(self.document)
 
     def markdown(self) -> str:
         """With the mathematics in LaTeX."""
@@ -142,30 +145,15 @@ def _window(
 ) -> None:
     estimate = fitted.estimate
     name = solved_for(estimate, None, at)
-    which = "low" if high is None else "high" if low is None else "both"
     sheet.section("window")
-    limits = {"low": number(low), "high": number(high), "level": percent(level)}
     sheet.parts.append(
-        Paragraph(
-            sheet.audience.say(
-                f"report.control_{which}", x=name, response=estimate.response.name, **limits
-            )
-        )
+        Paragraph(summary.control_sentence(estimate, name, low, high, level, sheet.audience))
     )
     if "x_mean" not in estimate.unknown:
-        asked = question_of(
-            {
-                "control": lambda: control(
-                    curve_of(estimate, name, at, None), fitted, low, high, level
-                )
-            },
-            {"control": {}},
-            {},
-        )
-        assert asked.answer is not None
-        sheet.parts += [Paragraph(sheet.audience.text(remark)) for remark in asked.remarks]
-        if len(asked.answer):
-            sheet.parts.append(answer_table(asked.answer, sheet.audience))
+        with listening(lambda remark: sheet.parts.append(Paragraph(sheet.audience.text(remark)))):
+            windows = control(curve_of(estimate, name, at, None), fitted, low, high, level)
+        if len(windows):
+            sheet.parts.append(answer_table(windows, sheet.audience))
             sheet.text("window_ends")
             for limit, sign, index in (low, "-", 1), (high, "+", 2):
                 if limit is not None:

@@ -4,7 +4,6 @@ import io
 import math
 import warnings
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -15,9 +14,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from fitline.errors import DataError
 from fitline.numerics import Array
-from fitline.render.files import PathLike, writing
 from fitline.render.text import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -105,10 +102,3 @@ def as_svg(figure: Figure) -> str:
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(svg := io.StringIO(), format="svg", dpi=130, metadata=metadata)
     return svg.getvalue()[svg.getvalue().index("<svg") :]
-
-
-def save(figure: Figure, path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise DataError("unknown_ending", path=path, endings=".png, .svg, .pdf")
-    with writing(path) as draft:
-        figure.savefig(draft, dpi=150)

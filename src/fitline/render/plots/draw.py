@@ -35,7 +35,7 @@ def shown_as(context: PlotContext, kind: str) -> str:
     """Several predictors need a panel each; with no rows, their coefficients stand in."""
     if kind not in (*KINDS, "added"):
         raise ModelError("unknown_plot", kind=kind, kinds=listing(KINDS))
-    if kind != "fit" or context.is_simple or context.question.at:
+    if kind != "fit" or context.is_simple or context.overlay.at:
         return kind
     correlated = context.estimate.error_model in ("ar1", "matrix")
     return (

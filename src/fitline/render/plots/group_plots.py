@@ -17,7 +17,7 @@ _MARKERS = "osD^v<>P"
 def lines(ax: Axes, contexts: Sequence[tuple[str, PlotContext]]) -> None:
     legend = {}
     for (name, context), color, marker in zip(contexts, SERIES, _MARKERS, strict=False):
-        curve, sample = context.curve(), context.seen.sample
+        curve, sample = context.curve(), context.of_rows.sample
         sample = sample.sampled(300 / len(sample.y))
         assert sample.variables is not None
         x = np.linspace(*curve.range, 100)

@@ -10,6 +10,7 @@ from fitline.analysis import plot_data
 from fitline.analysis.inference import coefficients as coefficient_table
 from fitline.analysis.inference import std_error
 from fitline.errors import ModelError
+from fitline.messages import Option
 from fitline.numerics import Array
 from fitline.render.numbers import percent
 from fitline.render.plots.canvas import (
@@ -78,7 +79,7 @@ def robust(ax: Axes, context: PlotContext) -> None:
     if not context.is_simple:
         coefficients(ax, context)
         return
-    legend, ols = _band(ax, context), context.curve(context.seen.ols)
+    legend, ols = _band(ax, context), context.curve(context.of_rows.ols)
     x = np.linspace(*ols.range, 200)
     legend[context.say("ols")] = ax.plot(
         x, plot_data.bands(ols, x, context.level)[0], "--", color=ORANGE, linewidth=2, zorder=4
@@ -87,8 +88,11 @@ def robust(ax: Axes, context: PlotContext) -> None:
 
 
 def control(ax: Axes, context: PlotContext) -> None:
-    asked = context.question
-    assert asked.answer is not None
+    asked = context.overlay
+    if asked.answer is None:
+        raise ModelError(
+            "plot_needs_question", kind="control", question=Option({"control": None}, "call")
+        )
     windows = asked.answer.select("lower", "upper").to_numpy()
     one_sided = asked.low is None or asked.high is None  # its bound is this two-sided band's edge
     legend = _band(
@@ -108,9 +112,12 @@ def control(ax: Axes, context: PlotContext) -> None:
 
 
 def calibration(ax: Axes, context: PlotContext) -> None:
-    assert context.question.answer is not None
+    if context.overlay.answer is None:
+        raise ModelError(
+            "plot_needs_question", kind="calibration", question=Option({"calibrate": None}, "call")
+        )
     found = (
-        context.question.answer.select("y", "x", "lower", "upper").drop_nulls("x")[:30].to_numpy()
+        context.overlay.answer.select("y", "x", "lower", "upper").drop_nulls("x")[:30].to_numpy()
     )
     legend = _band(ax, context, found[:, 1])
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
@@ -136,8 +143,8 @@ def shown_terms(context: PlotContext, most: int) -> list[int]:
 
 
 def added_variable(ax: Axes, context: PlotContext, term: int) -> None:
-    ols = context.seen.ols
-    x, y = plot_data.added_variable(ols, context.seen.sample, term)
+    ols = context.of_rows.ols
+    x, y = plot_data.added_variable(ols, context.of_rows.sample, term)
     cloud(ax, x, y)
     flag(
         ax, *plot_data.added_variable(ols, context.flagged, term), np.asarray(context.flagged.rows)

@@ -9,8 +9,8 @@ from fitline.render.plots.context import PlotContext
 
 def _views(context: PlotContext) -> tuple[plot_data.RowView, plot_data.RowView]:
     """The sample's, and the flagged rows'."""
-    ols = context.seen.ols
-    return plot_data.row_view(context.estimate, ols, context.seen.sample), plot_data.row_view(
+    ols = context.of_rows.ols
+    return plot_data.row_view(context.estimate, ols, context.of_rows.sample), plot_data.row_view(
         context.estimate, ols, context.flagged
     )
 

@@ -1,28 +1,34 @@
 """A file, and what the user has said about it."""
 
 import codecs
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fitline.errors import DataError, require_one_of
+from fitline.settings import setting, settings_of
 
 WIDE_COMMA = "，"  # as a Chinese keyboard types it, often mixed with the plain one
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-@dataclass(frozen=True)
-class File:
-    """What `fl.read` returns. Nothing is read until a fit needs it."""
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    sheet: str | int | None = setting(str, "A sheet's name or position.", "NAME")
+    encoding: str | None = setting(str, "Such as gbk or cp1252.", "NAME")
+    separator: str | None = setting(str, "A character, tab or space.", "CHAR")
+    decimal: str | None = setting(str, "The decimal mark: . or ,", "CHAR")
+    header_row: int | None = setting(int, "The row with the names; 0 for none.", "N")
+    missing: tuple[str, ...] = setting(
+        list[str], "A missing-value code; repeat for more.", "CODE", default=()
+    )
+    dates: str | None = setting(str, "The order in 01/02/2024: dmy or mdy.", "ORDER")
 
-    path: Any
-    sheet: str | int | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
-    missing: tuple[str, ...] = ()
-    dates: str | None = None
-    on_cluster: bool = False
+    def file(self, path: Any, on_cluster: bool = False) -> "File":
+        return File(path, on_cluster, **{name: getattr(self, name) for name in settings_of(self)})
+
+    def second_file(self, path: Any, sheet: str | None) -> "File":
+        """New rows are likely to be written as the data is, but not laid out so."""
+        return replace(self, sheet=sheet, separator=None, header_row=None).file(path)
 
     def __post_init__(self) -> None:
         separator = _SEPARATOR_NAMES.get(self.separator or "", self.separator)
@@ -39,3 +45,11 @@ class File:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
             raise DataError("unknown_encoding", encoding=self.encoding) from None
+
+
+@dataclass(frozen=True)
+class File(ReadOptions):
+    """What `fl.read` returns. Nothing is read until a fit needs it."""
+
+    path: Any
+    on_cluster: bool = False

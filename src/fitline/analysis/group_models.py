@@ -1,0 +1,35 @@
+"""The groups' tables, and each group's own model once it is asked for."""
+
+from collections.abc import Iterable
+
+from fitline.analysis.fitted import FittedModel
+from fitline.analysis.group_tables import GroupTables
+from fitline.errors import DataError
+from fitline.estimate.groups.data import GroupedData
+
+
+class GroupModels:
+    def __init__(self, data: GroupedData) -> None:
+        self.data, self.tables = data, GroupTables(data)
+        self._outcomes: dict[int, FittedModel | DataError] = {}
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.data.by + self.data.model.inputs
+
+    def outcome(self, group: int) -> FittedModel | DataError:
+        """The group's model, or why it has none."""
+        self._fit([group])
+        return self._outcomes[group]
+
+    def models(self, groups: Iterable[int]) -> dict[int, FittedModel]:
+        """Of those of the groups that have one."""
+        self._fit(groups := list(groups))
+        outcomes = {group: self._outcomes[group] for group in groups}
+        return {group: model for group, model in outcomes.items() if isinstance(model, FittedModel)}
+
+    def _fit(self, groups: list[int]) -> None:
+        for group, outcome in self.data.fitted([g for g in groups if g not in self._outcomes]):
+            self._outcomes[group] = (
+                outcome if isinstance(outcome, DataError) else FittedModel(*outcome)
+            )

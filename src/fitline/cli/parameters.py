@@ -1,0 +1,122 @@
+"""Settings as Typer's parameters, and what was typed for them as plain values."""
+
+import inspect
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, get_args, get_origin
+
+from typer import Argument, BadParameter, Option
+from typer.core import TyperCommand
+
+from fitline.errors import UsageError
+from fitline.estimate.method import METHODS
+from fitline.messages import Audience, listing, named, option
+from fitline.settings import Setting, settings_of
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str  # as an option
+    setting: Setting
+    default: Any
+    panel: str | None  # of the help
+
+    def for_typer(self) -> inspect.Parameter:
+        """None stands for "not given", so that a job holds only what was typed."""
+        setting = self.setting
+        text = setting.help.replace("{methods}", listing(METHODS, 100))
+        if setting.positional:
+            declared = Argument(metavar=setting.metavar, help=text)
+        else:
+            declared = Option(
+                *self._flags,
+                metavar=setting.metavar,
+                help=text,
+                rich_help_panel=self.panel,
+                show_default=self._shown_default,
+            )
+        annotation = Annotated[self._typed_as | None, declared]  # type: ignore[name-defined]
+        return inspect.Parameter(
+            self.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        )
+
+    def value(self, typed: Any) -> Any:
+        form = self.setting.form
+        if self.setting.commas:
+            return self._items(typed, get_args(form)[0])
+        if get_origin(form) is list:
+            return tuple(typed)
+        return self._points(typed) if form in (dict, dict | list) else typed
+
+    @property
+    def _flags(self) -> tuple[str, ...]:
+        flag = self.name.replace("_", "-")
+        if self.setting.form is bool and self.default is not False:
+            return (f"--{flag}/--no-{flag}",)
+        return self.setting.flags or (f"--{flag}",)
+
+    @property
+    def _typed_as(self) -> Any:
+        if self.setting.commas:
+            return str
+        return list[str] if self.setting.form in (dict, dict | list) else self.setting.form
+
+    @property
+    def _shown_default(self) -> str | bool:
+        if self.setting.form is bool or not self.default:
+            return False
+        return ",".join(self.default) if isinstance(self.default, tuple) else str(self.default)
+
+    def _items(self, typed: str, kind: type) -> tuple[Any, ...]:
+        try:
+            return tuple(kind(item.strip()) for item in typed.split(","))
+        except ValueError:
+            raise UsageError("numbers_with_commas", name=named(self.name)) from None
+
+    def _points(self, typed: list[str]) -> dict[str, Any] | list[list[str]]:
+        """Columns from values such as `x=1,2,3` and `a=1,b=2`. A lone value fills its column."""
+        columns: dict[str, list[str]] = {}
+        for text in typed:
+            name = ""
+            for item in text.split(","):
+                if "=" in item:
+                    name, _, item = item.rpartition("=")
+                columns.setdefault(name.strip(), []).append(item.strip())
+        if "" not in columns:
+            return {
+                name: values if len(values) > 1 else values[0] for name, values in columns.items()
+            }
+        if len(columns) > 1 or self.setting.form is dict:
+            raise UsageError("name_each_value", example=option(**{self.name: {"a": 1, "b": 2}}))
+        return [[value] for value in columns[""]]  # rows, for a model with one predictor
+
+
+def parameters_of(kind: Any, panel: str | None = None) -> dict[str, Parameter]:
+    """For a dataclass's settings, by field."""
+    return {
+        field: Parameter(setting.name or field, setting, default, panel)
+        for field, (setting, default) in settings_of(kind).items()
+    }
+
+
+def values_of(parameters: Mapping[str, Parameter], typed: Mapping[str, Any]) -> dict[str, Any]:
+    """By field, of those that were given."""
+    return {
+        field: parameter.value(typed[parameter.name])
+        for field, parameter in parameters.items()
+        if typed[parameter.name] not in (None, [])
+    }
+
+
+class Command(TyperCommand):
+    """Refuses an option that is given twice, where the last would win in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given: Counter[Any] = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        for declared, count in given.items():
+            if count > 1 and not (
+                declared.multiple or declared.nargs != 1 or ctx.resilient_parsing
+            ):
+                raise BadParameter(Audience().say("error.given_twice"), ctx, declared)
+        return super().parse_args(ctx, args)

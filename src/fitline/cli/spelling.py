@@ -1,0 +1,38 @@
+"""How the command spells an option that a message advises."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from fitline.messages import Option
+from fitline.messages.options import TO_FILL_IN
+
+_FLAGS = {"x": "-x", "y": "-y", "points": "--at"}
+_CALLS = {"coefficients": "--out"}
+
+
+def command_spelling(advised: Option) -> str:
+    if advised.family == "call":
+        name = next(iter(advised.settings))
+        return _CALLS.get(name, f"fitline {name}")
+    return " ".join(_spelled(name, value) for name, value in advised.settings.items())
+
+
+def _spelled(name: str, value: Any) -> str:
+    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    if value is None or value is True or value == TO_FILL_IN:
+        return flag
+    if value is False:
+        return flag.replace("--", "--no-")
+    if isinstance(value, Mapping):
+        value = ",".join(f"{key}={item}" for key, item in value.items())
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(f"{flag} {_for_a_shell(str(item))}" for item in values)
+
+
+def _for_a_shell(word: str) -> str:
+    """In double quotation marks where they will do, since Windows knows no others."""
+    if re.fullmatch(r"[\w.,:=+/…-]+", word):
+        return word
+    return shlex.quote(word) if re.search(r'["$`\\!]', word) else f'"{word}"'

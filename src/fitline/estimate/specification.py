@@ -1,0 +1,119 @@
+"""From the arguments of `fit` to a model, a source and options."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from fitline.design.specify import from_formula, from_names, per_row
+from fitline.errors import ModelError
+from fitline.estimate.groups.data import GroupedData
+from fitline.estimate.method import Method, as_method
+from fitline.estimate.options import HAC, Cluster, Options, as_errors
+from fitline.formula.model import Model
+from fitline.formula.syntax import Node, column
+from fitline.sources.attached import Attached, attached_name
+from fitline.sources.files.options import File
+from fitline.sources.inputs import open_arrays
+from fitline.sources.memory import check_indexes
+from fitline.sources.opening import open_source, read_matrix
+from fitline.sources.source import Source
+
+
+def specify(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    by: Sequence[str] = (),
+    y: Any = None,
+    x: Any = None,
+    degree: int = 1,
+    intercept: bool = True,
+    method: str | Method = "ols",
+    weights: Any = None,
+    frequencies: Any = None,
+    error_cov: Any = None,
+    sigma: float | None = None,
+    se: str | Cluster | HAC = "classical",
+) -> tuple[Model, Source, Options]:
+    """`by` names the columns that say which group a row is in, and so are no predictors."""
+    source, x_names, y_name, formula = _inputs(formula, data, x, y)
+    se = as_errors(se)
+    per_rows = {"weights": weights, "frequencies": frequencies}
+    per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
+    whole, nodes = _per_row_options(source, per_rows, {"data": data, "x": x, "y": y})
+    spare = [node.value for node in nodes.values() if node.op == "column"]
+    spare += map(source.resolve, by)
+    options = Options(
+        as_method(method),
+        nodes.get("weights"),
+        nodes.get("frequencies"),
+        read_matrix(error_cov) if isinstance(error_cov, str | os.PathLike | File) else error_cov,
+        sigma,
+        Cluster(nodes["clusters"].value) if isinstance(se, Cluster) else se,
+    )
+    model = _model(formula, source, x_names, y_name, degree, intercept, spare)
+    return model, whole, options
+
+
+def grouped(by: Any, **arguments: Any) -> GroupedData:
+    names = column_names(by)
+    if not names:
+        raise ModelError("by_form")
+    model, source, options = specify(by=names, **arguments)
+    return GroupedData(model, source, options, tuple(dict.fromkeys(map(source.resolve, names))))
+
+
+def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, str | None]:
+    if data is None and formula is not None and not (isinstance(formula, str) and "~" in formula):
+        formula, data = None, formula  # fit(table, y=...) can only mean one thing
+    if formula is not None and not isinstance(formula, str):
+        raise ModelError("formula_first")
+    if data is not None:
+        return open_source(data), x, y, formula
+    if formula is not None or x is None or y is None or isinstance(y, str):
+        raise ModelError("no_data")
+    return *open_arrays(x, y), None
+
+
+def _per_row_options(
+    source: Source, given: dict[str, Any], inputs: dict[str, Any]
+) -> tuple[Source, dict[str, Node]]:
+    """Each option as an expression, and the source with any vectors attached as columns."""
+    nodes, vectors = {}, {}
+    for option, value in given.items():
+        if isinstance(value, str):
+            nodes[option] = (
+                column(source.resolve(value)) if option == "clusters" else per_row(value, source)
+            )
+        elif value is not None or option == "clusters":
+            check_indexes(inputs | {option: value})
+            nodes[option], vectors[attached_name(option)] = column(attached_name(option)), value
+    return (Attached(source, vectors) if vectors else source), nodes
+
+
+def _model(
+    formula: str | None,
+    source: Source,
+    x: Any,
+    y: Any,
+    degree: int,
+    intercept: bool,
+    spare: list[str],
+) -> Model:
+    if formula is None:
+        response = column_names(y) or [None]
+        if len(response) > 1:
+            raise ModelError("one_response")
+        return from_names(response[0], column_names(x), degree, intercept, source, spare)
+    if x is not None or y is not None or degree != 1 or not intercept:
+        raise ModelError("formula_alone")
+    return from_formula(formula, source, spare)
+
+
+def column_names(given: Any) -> Any:
+    if given is None:
+        return None
+    names: Sequence[Any] = [given] if isinstance(given, str | int) else list(given)
+    if not all(isinstance(name, str | int) for name in names):
+        raise ModelError("names_or_arrays")
+    return [str(name) for name in names]

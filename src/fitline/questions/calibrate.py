@@ -1,0 +1,75 @@
+"""Which x gave this y?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.inverse.unknowns import calibration_table
+from fitline.errors import ModelError
+from fitline.questions import shared_settings as shared
+from fitline.questions.answer import Answer
+from fitline.questions.detection_limits import DetectionLimits
+from fitline.questions.of_model import Asked, ModelQuestion
+from fitline.questions.question import register
+from fitline.questions.standards import Standards
+from fitline.render.plots.context import Overlay
+from fitline.settings import setting
+from fitline.sources.arguments import NewData, PerRow, Point, Vector
+
+
+@register
+@dataclass(frozen=True)
+class Calibrate(ModelQuestion):
+    """Find the x that gave each reading.
+
+    Example: `fitline calibrate examples/standards.csv --reading 0.42`
+    """
+
+    y: NewData | None = setting(
+        list[float], "A reading; repeat for more.", "Y", name="reading", or_file=True
+    )
+    column: str | Sequence[str] | None = setting(
+        list[str], "The file's readings; repeat for replicates.", "COL"
+    )
+    dilution: str | float | None = setting(str, "The dilution factor: a column or a number.", "COL")
+    sample: str | None = setting(str, "Average the readings that share this column.", "COL")
+    replicates: float | Vector = setting(int, "Readings behind each y.", "M", default=1)
+    interval: str = setting(str, "inversion or wald.", "KIND", default="inversion")
+    mean_response: bool = setting(bool, "y is a true mean, with no error.", default=False)
+    weights: PerRow | None = shared.new_weights()
+    solve_for: str | None = shared.solve_for()
+    at: Point | None = shared.other_predictors()
+
+    name = section = "calibrate"
+    topic = shared.USING
+    plot = "calibration"
+
+    def table(self, asked: Asked) -> pl.DataFrame:
+        if self.y is None:
+            raise ModelError("readings_needed")
+        return calibration_table(
+            asked.model.estimate,
+            asked.model,
+            self.y,
+            replicates=self.replicates,
+            level=asked.level,
+            interval=self.interval,
+            mean_response=self.mean_response,
+            weights=self.weights,
+            solve_for=self.solve_for,
+            at=self.at,
+            column=self.column,
+            sample=self.sample,
+            dilution=self.dilution,
+        )
+
+    def in_report(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The undiluted sample's interval is the one that is reported."""
+        return table if self.dilution is None else table.drop("lower", "upper")
+
+    def overlay(self, answer: Answer) -> Overlay:
+        return Overlay(answer.table, self.solve_for, self.at or {}, self.weights)
+
+    def companions(self) -> tuple[ModelQuestion, ...]:
+        return Standards(), DetectionLimits()

@@ -1,0 +1,62 @@
+"""Which x keeps y within limits?"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.inverse.control import control
+from fitline.analysis.inverse.curve import curve_of, solved_for
+from fitline.errors import UsageError
+from fitline.questions import shared_settings as shared
+from fitline.questions.answer import Answer
+from fitline.questions.of_model import Asked, ModelQuestion
+from fitline.questions.question import register
+from fitline.render.plots.context import Overlay
+from fitline.render.summary import control_sentence
+from fitline.settings import setting
+from fitline.sources.arguments import Point
+
+
+@register
+@dataclass(frozen=True)
+class Control(ModelQuestion):
+    """Find the x that keeps the response within limits.
+
+    Example: `fitline control examples/yield.csv --low 60 --high 75`
+    """
+
+    low: float | None = setting(float, "The lower limit.", "Y")
+    high: float | None = setting(float, "The upper limit.", "Y")
+    weights: str | float | None = shared.new_weights()
+    solve_for: str | None = shared.solve_for()
+    at: Point | None = shared.other_predictors()
+
+    name = section = plot = "control"
+    topic = shared.USING
+
+    def __post_init__(self) -> None:
+        if self.low is None and self.high is None:
+            raise UsageError("no_limits")
+
+    def table(self, asked: Asked) -> pl.DataFrame:
+        estimate = asked.model.estimate
+        curve = curve_of(estimate, self._predictor(asked), self.at or {}, self.weights)
+        return control(curve, asked.model, self.low, self.high, asked.level)
+
+    def introduction(self, asked: Asked) -> str:
+        return control_sentence(
+            asked.model.estimate,
+            self._predictor(asked),
+            self.low,
+            self.high,
+            asked.level,
+            asked.audience,
+        )
+
+    def overlay(self, answer: Answer) -> Overlay:
+        return Overlay(
+            answer.table, self.solve_for, self.at or {}, self.weights, self.low, self.high
+        )
+
+    def _predictor(self, asked: Asked) -> str:
+        return solved_for(asked.model.estimate, self.solve_for, self.at or {})

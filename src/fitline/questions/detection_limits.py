@@ -1,0 +1,35 @@
+"""How little can be detected, and quantified?"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.inverse.limits import detection_limits
+from fitline.questions import shared_settings as shared
+from fitline.questions.of_model import Asked, ModelQuestion
+from fitline.questions.question import register
+from fitline.settings import setting
+
+
+@register
+@dataclass(frozen=True)
+class DetectionLimits(ModelQuestion):
+    """Give the decision, detection and quantification limits, by three conventions.
+
+    Example: `fitline limits examples/standards.csv`
+    """
+
+    alpha: float = setting(float, "The risk of a false positive.", "P", default=0.01)
+    beta: float | None = setting(float, "Of a false negative; alpha by default.", "P")
+    k: float = setting(
+        float, "1/k is the relative uncertainty to quantify.", "K", default=3, flags=("--k", "-k")
+    )
+    replicates: int = setting(int, "Readings of each sample.", "M", default=1)
+
+    name, section = "limits", "detection_limits"
+    topic = shared.USING
+
+    def table(self, asked: Asked) -> pl.DataFrame:
+        return detection_limits(
+            asked.model.estimate, self.alpha, self.beta, self.k, self.replicates
+        )

@@ -1,0 +1,53 @@
+"""Answers about one model for each group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.account import Account, digests
+from fitline.analysis.group_models import GroupModels
+from fitline.questions.answer import Answer
+from fitline.render import group_summary
+from fitline.render.document import Document, Lead
+
+_SHOWN_GROUPS = 30
+
+
+@dataclass(eq=False)
+class GroupsAnswer(Answer):
+    """The groups side by side."""
+
+    groups: GroupModels
+    level: float
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        yield self.groups.tables.coefficients(self.level)
+
+    @property
+    def verdict(self) -> Lead:
+        return group_summary.verdict(self.groups.tables, self.level, self.audience)
+
+    @property
+    def account(self) -> Account:
+        data = self.groups.data
+        found = data.summary.whole
+        rows = found.rows + found.missing + found.weightless
+        return Account(rows, found.rows, {}, (), digests(data.source))
+
+    def document(self) -> Document:
+        parts = group_summary.group_parts(
+            self.groups.tables, self.level, self.audience, _SHOWN_GROUPS
+        )
+        return [self.verdict, *parts]
+
+    def record(self) -> dict[str, object]:
+        return {
+            "coefficients": self.table,
+            "statistics": self.groups.tables.statistics(self.audience),
+        }
+
+    def report(self, command: str | None = None) -> str:
+        from fitline.render.group_report import group_report
+
+        return group_report(self.groups, self.level, self.audience, self.account, command)

@@ -1,0 +1,173 @@
+"""Questions about one fitted model, and the answer that they share."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import polars as pl
+
+from fitline.analysis.account import Account, account_of
+from fitline.analysis.checks.finding import Finding
+from fitline.analysis.checks.run import run_checks
+from fitline.analysis.fitted import FittedModel
+from fitline.errors import FitlineError, ModelError
+from fitline.estimate.notes import notes_on
+from fitline.messages import Audience, listing, quote
+from fitline.questions.answer import Answer, heard
+from fitline.questions.question import QUESTIONS, Question, Subject
+from fitline.render.checks import overall_verdict
+from fitline.render.document import Document, Lead
+from fitline.render.plots.context import Overlay, PlotContext
+from fitline.render.section import MOST_ROWS, Section
+from fitline.storage import model_file
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Asked(NamedTuple):
+    """Of which model, at which confidence level, and by whom."""
+
+    model: FittedModel
+    level: float = 0.95
+    audience: Audience = Audience()
+
+
+@dataclass(frozen=True)
+class ModelQuestion(Question):
+    """Only `table` must be given. The rest says how the answer is shown."""
+
+    # Its keyword in `Fit.report`, and its heading's key in the section `report`. With none, the
+    # report on the model itself holds the answer.
+    section: ClassVar[str | None] = None
+    plot: ClassVar[str | None] = None  # the kind that shows the answer, if not the fit's own
+    streams: ClassVar[bool] = False  # its table may be too large to keep
+
+    @abstractmethod
+    def table(self, asked: Asked) -> pl.DataFrame: ...
+
+    def blocks(self, asked: Asked) -> Iterator[pl.DataFrame]:
+        yield self.table(asked)
+
+    def document(self, answer: "ModelAnswer") -> Document | None:
+        return None
+
+    def record(self, asked: Asked) -> dict[str, object] | None:
+        return None
+
+    def introduction(self, asked: Asked) -> str | None:
+        """A sentence above the table in a report."""
+        return None
+
+    def in_report(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table
+
+    def overlay(self, answer: Answer) -> Overlay | None:
+        """What its plot draws over the fit."""
+        return None
+
+    def companions(self) -> "tuple[ModelQuestion, ...]":
+        """Questions whose answers its report adds, where the model can give them."""
+        return ()
+
+    def answer(self, subject: Subject) -> Answer:
+        asked = Asked(subject.model(), subject.level, subject.audience)
+        return ModelAnswer(asked.audience, self, asked, notes=list(notes_on(asked.model.estimate)))
+
+
+@dataclass(eq=False)
+class ModelAnswer(Answer):
+    question: ModelQuestion
+    asked: Asked
+    anova_type: int | None = None  # of the report's ANOVA table
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        if not self.question.streams:
+            return iter([self._start])
+        return heard(self.question.blocks(self.asked), self.notes)
+
+    @cached_property
+    def context(self) -> PlotContext:
+        model, level, audience = self.asked
+        return PlotContext(model.estimate, model.diagnostics(), level, audience)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return run_checks(self.context.estimate, self.context.diagnostics)
+
+    @property
+    def verdict(self) -> Lead:
+        return overall_verdict(
+            self.context.estimate, self.findings, self.asked.level, self.audience
+        )
+
+    @cached_property
+    def account(self) -> Account | None:
+        diagnostics = self.context.diagnostics
+        return account_of(diagnostics.rows) if diagnostics else None
+
+    def document(self) -> Document | None:
+        return self.question.document(self)
+
+    def record(self) -> dict[str, object] | None:
+        return self.question.record(self.asked)
+
+    def figure(
+        self, kind: str | None = None, ax: "Axes | Sequence[Axes] | None" = None
+    ) -> "Figure":
+        from fitline.render.plots.draw import drawings, figure_of
+
+        context, kind = self.context, kind or self.question.plot
+        if self.question.plot in (None, kind):
+            context = replace(context, overlay=self.question.overlay(self) or Overlay())
+        return figure_of(drawings(context, kind or context.main_plot), ax)
+
+    def report(self, command: str | None = None) -> str:
+        from fitline.render.report import report
+
+        sections = [self._section()] if self.question.section else []
+        for companion in self.question.companions():
+            with suppress(FitlineError):
+                sections.append(ModelAnswer(self.audience, companion, self.asked)._section())
+        return report(self.context, self.findings, self.anova_type, sections, self.account, command)
+
+    def model_file(self) -> str:
+        return model_file.dumps(self.asked.model)
+
+    @cached_property
+    def _start(self) -> pl.DataFrame:
+        """The whole table or, of one that streams, more rows than a page shows."""
+        blocks, taken = heard(self.question.blocks(self.asked), self.notes), []
+        for block in blocks:
+            taken.append(block)
+            if sum(map(len, taken)) > MOST_ROWS:
+                break
+        return pl.concat(taken, how="vertical_relaxed")
+
+    def _section(self) -> Section:
+        question, table = self.question, self._start
+        on_the_model = list(notes_on(self.asked.model.estimate))
+        remarks = [self.audience.text(n) for n in self.notes if n not in on_the_model]
+        return Section(
+            heading=self.audience.say(f"report.{question.section}"),
+            paragraphs=[*filter(None, [question.introduction(self.asked)]), *remarks],
+            table=question.in_report(table),
+            plot=question.plot,
+            overlay=question.overlay(self),
+        )
+
+
+def model_questions() -> list[type[ModelQuestion]]:
+    return [kind for kind in QUESTIONS.values() if issubclass(kind, ModelQuestion)]
+
+
+def posed(kind: type[ModelQuestion], arguments: Mapping[str, Any]) -> ModelQuestion:
+    """A question from keyword arguments that no signature has checked."""
+    known = [field.name for field in fields(kind)]
+    for name in arguments.keys() - set(known):
+        raise ModelError("unknown_argument", name=quote(name), known=listing(known, 20))
+    return kind(**arguments)

@@ -1,0 +1,70 @@
+"""What will y be at these x?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.group_models import GroupModels
+from fitline.analysis.group_prediction import predict_by_group
+from fitline.analysis.prediction import Predictor
+from fitline.questions import shared_settings as shared
+from fitline.questions.answer import Answer, heard
+from fitline.questions.of_model import Asked, ModelQuestion
+from fitline.questions.question import Subject, register
+from fitline.settings import setting
+from fitline.sources.arguments import NewData, PerRow
+from fitline.sources.inputs import open_new
+
+
+@register
+@dataclass(frozen=True)
+class Predict(ModelQuestion):
+    """Predict, with intervals for the mean and for a single observation.
+
+    Example: `fitline predict examples/yield.csv --at 125`
+    """
+
+    new: NewData | None = setting(
+        dict | list, "Where: 125, or x=1,2,3, or a=1,b=2.", "VALUES", name="at", or_file=True
+    )
+    weights: PerRow | None = shared.new_weights()
+    approximate: bool = setting(bool, "Give ŷ ± z s for a single observation.", default=False)
+    by: Sequence[str] = shared.by()
+    carry: bool = True  # whether the table starts with the new rows' own columns
+
+    name = section = "predict"
+    topic = shared.USING
+    streams = True
+
+    def answer(self, subject: Subject) -> Answer:
+        if not self.by:
+            return super().answer(subject)
+        return _GroupPredictions(subject.audience, self, subject.groups(self.by), subject.level)
+
+    def table(self, asked: Asked) -> pl.DataFrame:
+        return self._predictor(asked).whole()
+
+    def blocks(self, asked: Asked) -> Iterator[pl.DataFrame]:
+        predictor = self._predictor(asked)
+        return map(predictor, predictor.blocks)
+
+    def blocks_by_group(self, groups: GroupModels, level: float) -> Iterator[pl.DataFrame]:
+        source = open_new(self.new, groups.inputs)
+        return predict_by_group(groups, source, self.weights, level, self.approximate, self.carry)
+
+    def _predictor(self, asked: Asked) -> Predictor:
+        source = open_new(self.new, asked.model.estimate.design.model.inputs)
+        return Predictor(
+            asked.model, source, self.weights, asked.level, self.approximate, self.carry
+        )
+
+
+@dataclass(eq=False)
+class _GroupPredictions(Answer):
+    question: Predict
+    groups: GroupModels
+    level: float
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        return heard(self.question.blocks_by_group(self.groups, self.level), self.notes)

@@ -1,0 +1,59 @@
+"""What a question is, and what it is asked of."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Protocol, TypeVar
+
+from fitline.analysis.fitted import FittedModel
+from fitline.analysis.group_models import GroupModels
+from fitline.messages import Audience
+from fitline.questions.answer import Answer
+from fitline.render.export import TABLE_ENDINGS
+from fitline.sources.source import Source
+
+
+class Subject(Protocol):
+    """A job's data and model, opened or fitted as the question needs them."""
+
+    @property
+    def level(self) -> float: ...
+
+    @property
+    def audience(self) -> Audience: ...
+
+    @property
+    def has_data(self) -> bool: ...
+
+    def source(self) -> Source: ...
+
+    def model(self, formula: str | None = None) -> FittedModel:
+        """The job's model, or another formula with the job's options."""
+
+    def groups(self, by: Sequence[str]) -> GroupModels: ...
+
+
+@dataclass(frozen=True)
+class Question(ABC):
+    """Its fields are its settings. Its docstring is the help of the command that asks it."""
+
+    name: ClassVar[str]  # of that command, and in a saved job
+    topic: ClassVar[str]  # under which the help lists it
+    # How much of a job it uses: the data alone, an estimator too, or a whole model.
+    takes: ClassVar[Literal["data", "estimator", "model"]] = "model"
+    offers: ClassVar[tuple[str, ...]] = ("level", "json", "out", "report", "plot", "plot_kind")
+    endings: ClassVar[tuple[str, ...]] = TABLE_ENDINGS  # of the files that its answer can go to
+
+    @abstractmethod
+    def answer(self, subject: Subject) -> Answer: ...
+
+
+Q = TypeVar("Q", bound=type[Question])
+
+QUESTIONS: dict[str, type[Question]] = {}
+
+
+def register(question: Q) -> Q:
+    """Offer a question in jobs, and as a command."""
+    QUESTIONS[question.name] = question
+    return question

@@ -1,0 +1,68 @@
+"""What does the data look like, before any model?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fitline.analysis import plot_data
+from fitline.design.specify import from_names
+from fitline.questions import shared_settings as shared
+from fitline.questions.answer import Answer
+from fitline.questions.question import Question, Subject, register
+from fitline.render.files import FIGURE_ENDINGS, save_figure
+from fitline.settings import setting
+from fitline.sources.source import Source
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_PANELS = 12  # unless the columns are named
+
+
+@register
+@dataclass(frozen=True)
+class Scatter(Question):
+    """Draw y against each x with a smoother, before choosing a model.
+
+    Example: `fitline scatter examples/free_fall.csv --plot shape.png`
+    """
+
+    y: str | None = setting(str, "The response.", "COL", flags=("-y",))
+    x: Sequence[str] | None = setting(
+        list[str], "A predictor; repeat for more.", "COL", flags=("-x",)
+    )
+
+    name = "scatter"
+    topic = shared.FITTING
+    takes = "data"
+    offers = ("out", "plot")
+    endings = FIGURE_ENDINGS
+
+    def figure(self, source: Source, ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
+        from fitline.render.plots.draw import scatter
+
+        model = from_names(self.y, self.x, 1, True, source)
+        names, response = (
+            model.inputs[: _MOST_PANELS if self.x is None else None],
+            model.response.value,
+        )
+        found = [plot_data.pairs(source, response, name) for name in names]
+        return scatter(found, response, [source.kind(name) == "date" for name in names], ax)
+
+    def answer(self, subject: Subject) -> Answer:
+        return _Picture(subject.audience, self.figure(subject.source()))
+
+
+@dataclass(eq=False)
+class _Picture(Answer):
+    picture: "Figure"
+
+    default_file = "scatter.png"
+
+    def figure(self, kind: str | None = None) -> "Figure":
+        return self.picture
+
+    def export(self, path: Path) -> None:
+        save_figure(self.picture, path)

@@ -1,0 +1,25 @@
+"""Settings that several questions have."""
+
+from typing import Any
+
+from fitline.settings import setting
+
+FITTING, USING, TEACHING = "Fit and check", "Use a model", "Teach and learn"  # the topics
+
+
+def by() -> Any:
+    return setting(list[str], "Fit each group of this column.", "COL", default=())
+
+
+def new_weights() -> Any:
+    return setting(
+        str, "The new rows' weight: a number or an expression.", "EXPR", name="new_weights"
+    )
+
+
+def solve_for() -> Any:
+    return setting(str, "The predictor to solve for.", "COL")
+
+
+def other_predictors() -> Any:
+    return setting(dict, "The other predictors.", "COL=VALUE")

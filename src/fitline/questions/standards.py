@@ -1,0 +1,25 @@
+"""How well does the curve give its own standards back?"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.inverse.limits import standards
+from fitline.questions import shared_settings as shared
+from fitline.questions.of_model import Asked, ModelQuestion
+from fitline.questions.question import register
+
+
+@register
+@dataclass(frozen=True)
+class Standards(ModelQuestion):
+    """Read each standard back through the curve.
+
+    Example: `fitline standards examples/standards.csv`
+    """
+
+    name = section = "standards"
+    topic = shared.USING
+
+    def table(self, asked: Asked) -> pl.DataFrame:
+        return standards(asked.model.estimate, asked.model.checked_rows("standards()"))

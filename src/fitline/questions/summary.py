@@ -1,0 +1,64 @@
+"""What is the fit?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitline.analysis.anova import anova
+from fitline.analysis.inference import coefficients, statistics
+from fitline.errors import UsageError
+from fitline.estimate.notes import notes_on
+from fitline.messages import named
+from fitline.questions import shared_settings as shared
+from fitline.questions.answer import Answer
+from fitline.questions.of_groups import GroupsAnswer
+from fitline.questions.of_model import Asked, ModelAnswer, ModelQuestion
+from fitline.questions.question import Question, Subject, register
+from fitline.render.document import Document
+from fitline.render.summary import summary
+from fitline.settings import setting
+
+
+@register
+@dataclass(frozen=True)
+class Summary(ModelQuestion):
+    """Fit a model and print its summary.
+
+    Example: `fitline fit examples/yield.csv "yield_pct ~ temperature_c"`
+    """
+
+    anova: int | None = setting(int, "Show the ANOVA by term: type 1, 2 or 3.", "TYPE")
+    by: Sequence[str] = shared.by()
+
+    name = "fit"
+    topic = shared.FITTING
+    offers = (*Question.offers, "save")
+
+    def answer(self, subject: Subject) -> Answer:
+        if not self.by:
+            asked = Asked(subject.model(), subject.level, subject.audience)
+            return ModelAnswer(
+                subject.audience, self, asked, self.anova
+            )  # its summary has the notes
+        if self.anova:
+            raise UsageError("incompatible", first=named("by"), second=named("anova"))
+        return GroupsAnswer(subject.audience, subject.groups(self.by), subject.level)
+
+    def table(self, asked: Asked) -> pl.DataFrame:
+        return coefficients(asked.model.estimate, asked.level)
+
+    def document(self, answer: ModelAnswer) -> Document:
+        model, level, audience = answer.asked
+        return summary(model.estimate, level, audience, self.anova)
+
+    def record(self, asked: Asked) -> dict[str, object]:
+        estimate = asked.model.estimate
+        return {
+            "formula": estimate.design.model.formula,
+            "method": estimate.method.name,
+            "coefficients": self.table(asked),
+            "statistics": statistics(estimate),
+            "anova": anova(estimate, self.anova, asked.level),
+            "notes": list(map(asked.audience.text, notes_on(estimate))),
+        }
