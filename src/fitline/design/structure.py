@@ -1,153 +1,154 @@
-"""Which variables can be centred inside which columns, and how to undo it.
+"""What each working column is made of, and where a block of data holds it.
 
-(x − c)² differs from x² by multiples of x and 1. If the model holds those too, centring changes
-only the coefficients, by a known map, and removes the collinearity that an offset brings.
+The working columns are the model's, then y, and last a column of ones if no combination of the
+terms is constant by construction. A block holds them transposed, each in a row called its *slot*:
+
+    0             the ones
+    1, 2, …       the variables, with y last
+    then          any products and powers of them; the dense rows end here
+    then          the columns of dummies, which are held as codes and not written out
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
-from itertools import product
-from math import comb, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.coding import Coding, Levels, Monomial, Piece
+from fitline.design.centring import Centring
+from fitline.design.coding import Coding, Levels
 from fitline.formula.model import Model
 from fitline.numerics import Array
-from fitline.numerics.exact import Fixed, Shift
-
-Product = tuple[tuple[int, int, bool], ...]  # (variable, power, whether centred)
-
-_MOST_LOWER_TERMS = 4096
+from fitline.numerics.exact import Shift
 
 
-class _Entry(NamedTuple):
-    """A working column holds a raw one `times` Π (−centre)^power."""
+class Factor(NamedTuple):
+    variable: int
+    power: int
+    centred: bool  # the variable less its centre, which is 0 for one that is centred nowhere
 
-    raw: int
-    working: int
-    times: int
-    centres: Monomial
+
+Product = tuple[Factor, ...]
+
+_ONES: Product = ()
 
 
 class Structure:
-    """The structure of a design, which no value in the data changes.
-
-    A block is held as a row of ones, the variables, any `products` of them, and then indicator
-    columns. `slots` says where in that each column is: the model's, y, and last the ones again
-    if no combination of terms is constant by construction.
-    """
+    """The structure of a design, which no value in the data changes."""
 
     def __init__(self, model: Model, levels: Levels) -> None:
-        self.coding = coding = Coding(model, levels)
-        count = len(model.variables)
-        self.constant = coding.express((), {})
-        self._entries = [
-            _Entry(raw, coding.width, times, ((count - 1, 1),))
-            for raw, times in (self.constant or {}).items()
-        ]
-        within = [self._centre(piece) for piece in coding.pieces]
-        self.centred = np.zeros(count, dtype=bool)
-        self.centred[[v for chosen in within for v in chosen]] = True
-        self.centred[-1] = self.constant is not None
-        recipes = [
-            tuple((v, k, v in chosen or not self.centred[v]) for v, k in piece.monomial)
-            for piece, chosen in zip(coding.pieces, within, strict=True)
-        ]
-        rows: dict[Product, int] = {(): 0} | {((v, 1, True),): v + 1 for v in range(count)}
-        self.carriers = [rows.setdefault(recipe, len(rows)) for recipe in recipes]
-        self.products = list(rows)[count + 1 :]
-        self.dense_rows = len(rows)
+        self.coding = Coding(model, levels)
+        # The combination of the columns that is a column of ones, if there is one.
+        self.constant = self.coding.express((), {})
+        self._centring = Centring(self.coding, self.constant)
+        self._variable_count = len(model.variables)
 
-        slots: list[int] = []
-        free = len(rows)
-        for piece, carrier in zip(coding.pieces, self.carriers, strict=True):
-            slots += range(free, free + piece.width) if piece.dummies else [carrier]
-            free += piece.width if piece.dummies else 0
-        self.slots = np.array(slots + [count] + ([0] if self.constant is None else []))
-        self.slot_count = free
+        # For each variable: whether it is centred in some column, and whether in all.
+        self.centred = self._centred_somewhere()
+        piece_products = self._piece_products()
+        self.always_centred = self._centred_everywhere(piece_products)
 
-        by_column = [
-            r for r, piece in zip(recipes, coding.pieces, strict=True) for _ in range(piece.width)
+        # Where a block holds things. A piece's carrier is the dense row that its dummies multiply.
+        row_of = self._dense_row_of(piece_products)
+        self.dense_rows = len(row_of)
+        self.products = list(row_of)[1 + self._variable_count :]
+        self.carriers = [row_of[product] for product in piece_products]
+        self.slots, self.slot_count = self._slots(row_of)
+
+        # For each working column: its variables, their powers, and which of them are centred.
+        column_products = self._column_products(piece_products)
+        self.factors, self.powers = _as_arrays(column_products)
+        self.centred_in = [
+            [factor.variable for factor in product if factor.centred] for product in column_products
         ]
-        by_column += [((count - 1, 1, True),), ()][: len(self.slots) - coding.width]
-        # For each column, its variables and their powers, padded with powers of 0.
-        most = max(map(len, by_column))
-        padded = np.array(
-            [(*recipe, *[(0, 0, False)] * (most - len(recipe))) for recipe in by_column]
-        )
-        self.factors, self.powers = padded[..., 0], padded[..., 1]
         self.degree = int(self.powers.sum(axis=1).max())
-        self.centred_in = [[v for v, _, on in recipe if on] for recipe in by_column]
-        self.always_centred = np.ones(count, dtype=bool)
-        self.always_centred[[v for recipe in recipes for v, _, on in recipe if not on]] = False
+        self.order = self._solving_order()
 
-        self._shifted = {raw: i for i, raw in enumerate(sorted({e.raw for e in self._entries}))}
-        # The solve needs each column after those that centring mixes into it.
-        self.order: Array | None = None
-        if any(entry.raw > entry.working for entry in self._entries):
-            self.order = np.argsort(self.powers[: coding.width].sum(axis=1), kind="stable")
+    @property
+    def constant_weights(self) -> Array | None:
+        """`constant` written out, with a weight for each of the model's columns."""
+        if self.constant is None:
+            return None
+        weights = np.zeros(self.coding.width)
+        weights[list(self.constant)] = list(self.constant.values())
+        return weights
 
     def shift(self, centres: Array) -> Shift:
-        ratios = [centre.as_integer_ratio() for centre in centres.tolist()]
-        bits = max(below.bit_length() for _, below in ratios) * self.degree
-        entries = np.zeros((len(self._shifted), len(self.slots)), dtype=object)
-        for raw, working, times, powers in self._entries:
-            value = times << bits
-            for v, k in powers:
-                value = value * (-ratios[v][0]) ** k >> (ratios[v][1].bit_length() - 1) * k
-            entries[self._shifted[raw], working] += value
-        return Shift(np.array(list(self._shifted), dtype=int), Fixed(entries, bits))
+        """The exact map from coefficients of the working columns to those of the raw ones."""
+        return self._centring.exact_shift(centres, len(self.slots), self.degree)
 
     def shifts(self, centres: Array) -> Array:
         """In floats, for many sets of centres: a whole matrix for each column of `centres`."""
-        matrices = np.tile(np.eye(len(self.slots)), (centres.shape[1], 1, 1))
-        for raw, working, times, powers in self._entries:
-            matrices[:, raw, working] += times * np.prod(
-                [(-centres[v]) ** k for v, k in powers], axis=0
+        return self._centring.float_shifts(centres, len(self.slots))
+
+    def _centred_somewhere(self) -> Array:
+        centred = np.zeros(self._variable_count, dtype=bool)
+        centred[[variable for chosen in self._centring.in_piece for variable in chosen]] = True
+        centred[-1] = self.constant is not None  # y
+        return centred
+
+    def _centred_everywhere(self, piece_products: list[Product]) -> Array:
+        centred = np.ones(self._variable_count, dtype=bool)
+        for product in piece_products:
+            centred[[factor.variable for factor in product if not factor.centred]] = False
+        return centred
+
+    def _piece_products(self) -> list[Product]:
+        """The numeric part of each piece."""
+        return [
+            tuple(
+                Factor(variable, power, variable in chosen or not self.centred[variable])
+                for variable, power in piece.monomial
             )
-        return matrices
+            for piece, chosen in zip(self.coding.pieces, self._centring.in_piece, strict=True)
+        ]
 
-    def _centre(self, piece: Piece) -> frozenset[int]:
-        """Centre as many of a piece's variables as the model's lower terms allow."""
-        chosen: frozenset[int] = frozenset()
-        entries: list[_Entry] = []
-        for variable, _ in piece.monomial:
-            attempt = self._expand(piece, chosen | {variable})
-            if attempt is not None:
-                chosen, entries = chosen | {variable}, attempt
-        self._entries += entries
-        return chosen
+    def _dense_row_of(self, piece_products: list[Product]) -> dict[Product, int]:
+        """Each distinct product gets one row, however many pieces share it."""
+        variables = map(_alone, range(self._variable_count))
+        distinct = dict.fromkeys([_ONES, *variables, *piece_products])
+        return {product: row for row, product in enumerate(distinct)}
 
-    def _expand(self, piece: Piece, centred: frozenset[int]) -> list[_Entry] | None:
-        if prod(k + 1 for v, k in piece.monomial if v in centred) > _MOST_LOWER_TERMS:
+    def _after_the_terms(self) -> list[Product]:
+        """y, and the ones unless the terms are known to span them."""
+        response = _alone(self._variable_count - 1)
+        return [response, _ONES] if self.constant is None else [response]
+
+    def _slots(self, row_of: dict[Product, int]) -> tuple[Array, int]:
+        """Each working column's slot, and how many slots a block has."""
+        slots: list[int] = []
+        next_free = self.dense_rows
+        for piece, carrier in zip(self.coding.pieces, self.carriers, strict=True):
+            if piece.dummies:
+                slots += range(next_free, next_free + piece.width)
+                next_free += piece.width
+            else:
+                slots.append(carrier)
+        slots += [row_of[product] for product in self._after_the_terms()]
+        return np.array(slots), next_free
+
+    def _column_products(self, piece_products: list[Product]) -> list[Product]:
+        products: list[Product] = []
+        for piece, product in zip(self.coding.pieces, piece_products, strict=True):
+            products += [product] * piece.width
+        return products + self._after_the_terms()
+
+    def _solving_order(self) -> Array | None:
+        """The solve needs each column after its lower terms. None if the formula's order does."""
+        if not self._centring.mixes_in_later_columns:
             return None
-        entries = []
-        for lower, times, centres in _binomial(piece.monomial, centred):
-            for offset, cell in enumerate(piece.cells()):
-                combination = self.coding.express(lower, cell)
-                if combination is None:
-                    return None
-                entries += [
-                    _Entry(raw, piece.start + offset, times * weight, centres)
-                    for raw, weight in combination.items()
-                ]
-        return entries
+        degrees = self.powers[: self.coding.width].sum(axis=1)
+        return np.argsort(degrees, kind="stable")
 
 
-def _binomial(
-    monomial: Monomial, centred: frozenset[int]
-) -> Iterator[tuple[Monomial, int, Monomial]]:
-    """The lower terms of Π (x − c)^k: what is left of the xs, the count, and the powers of −c."""
-    for taken in product(*(range(k + 1 if v in centred else 1) for v, k in monomial)):
-        parts = [(v, k, j) for (v, k), j in zip(monomial, taken, strict=True)]
-        if any(taken):
-            yield (
-                tuple((v, k - j) for v, k, j in parts if j < k),
-                prod(comb(k, j) for _, k, j in parts),
-                tuple((v, j) for v, _, j in parts if j),
-            )
+def _alone(variable: int) -> Product:
+    return (Factor(variable, 1, centred=True),)
+
+
+def _as_arrays(products: list[Product]) -> tuple[Array, Array]:
+    """The variables and their powers, a row for each product, padded with powers of 0."""
+    longest, padding = max(map(len, products)), (Factor(0, 0, centred=False),)
+    padded = np.array([product + padding * (longest - len(product)) for product in products])
+    return padded[..., 0], padded[..., 1]
 
 
 @lru_cache(maxsize=32)
