@@ -11,13 +11,14 @@ import polars as pl
 from fitline.analysis import inference
 from fitline.analysis.tables import beside, table, table_of_rows
 from fitline.errors import DataError, ModelError
-from fitline.estimate.estimate import Estimate
-from fitline.estimate.groups.batch import common_design, shared_slopes, solve_groups
+from fitline.estimate.estimate import Estimate, error_scale
+from fitline.estimate.groups.batch import Batch, solve_groups
+from fitline.estimate.groups.columns import common_design
 from fitline.estimate.groups.data import GroupedData
+from fitline.estimate.groups.shared_slopes import shared_slopes
 from fitline.estimate.notes import notes_on
 from fitline.messages import Audience, Message
 from fitline.numerics import Array
-from fitline.numerics.distributions import f_p_value
 
 _REASONS = (
     "dependent",
@@ -63,51 +64,42 @@ class GroupTables:
             columns[name] = next((series for series in typed if not series.has_nulls()), cells)
         return pl.DataFrame(columns)
 
-    @cached_property
-    def _batch_figures(self) -> dict[str, Any]:
-        assert self.batch is not None
-        batch, structure, known = self.batch, self.design.structure, self.data.options.sigma
-        n, count, centred = (
-            self.data.summary.sums[1, batch.groups],
-            structure.coding.width,
-            structure.constant is not None,
-        )
-        df, k = n - count, count - centred
-        sigma = np.full(len(n), float(known)) if known else np.sqrt(batch.rss / df)
-        f = batch.explained / sigma**2 / (1 if known and k else k or math.nan)
-        line = inference.slope_column(self.design)
-        found = inference.goodness(
-            n=n,
-            df=df,
+    def _batch_figures(self, batch: Batch) -> dict[str, Any]:
+        """The fields of `inference.Statistics`, each for all of the batch's groups."""
+        structure = self.design.structure
+        rank, centred = structure.coding.width, structure.constant is not None
+        df_regression = rank - centred
+        slope = inference.slope_column(self.design)
+        f, p_value = inference.f_test(batch.explained, df_regression, batch.sigma, batch.df_tests)
+        return inference.goodness(
+            n=batch.n,
+            df=batch.df_residual,
             rss=batch.rss,
-            explained=batch.explained * bool(k),
+            explained=batch.explained if df_regression else 0.0,
             centred=centred,
-            direction=1 if line is None else batch.coef[:, line],
-            known_sigma=known,
-            log_det=self.data.summary.sums[3, batch.groups],
-            parameters=count,
-        )
-        p_value = f_p_value(f, k, math.inf if known else df)
-        return found | {
-            "n": n,
-            "df_residual": df,
+            direction=1 if slope is None else batch.coef[:, slope],
+            known_sigma=self.data.options.sigma,
+            log_det=batch.log_det,
+            parameters=rank,
+        ) | {
+            "n": batch.n,
+            "df_residual": batch.df_residual,
             "rss": batch.rss,
-            "sigma": sigma,
+            "sigma": batch.sigma,
             "f": f,
             "p_value": p_value,
         }
 
     def coefficients(self, level: float) -> pl.DataFrame:
         names, parts = self.design.names, []
-        if self.batch is not None:
-            figures, count = self._batch_figures, len(names)
-            errors = self.batch.unit_errors * figures["sigma"][:, None]
-            df = math.inf if self.data.options.sigma else figures["df_residual"].repeat(count)
+        if (batch := self.batch) is not None:
+            count = len(names)
+            df = batch.df_tests.repeat(count)
             columns = inference.test_columns(
-                self.batch.coef.ravel(), errors.ravel(), df, True, 0, level
+                batch.coef.ravel(), batch.std_errors.ravel(), df, True, 0, level
             )
-            terms = pl.Series(names).gather(np.tile(np.arange(count), len(errors)))
-            parts.append(table({"group": self.batch.groups.repeat(count), "term": terms} | columns))
+            terms = pl.Series(names).gather(np.tile(np.arange(count), len(batch.groups)))
+            parts.append(table({"group": batch.groups.repeat(count), "term": terms} | columns))
         for group, estimate in self.single.items():
             own = inference.coefficients(estimate, level)
             parts.append(own.insert_column(0, pl.Series("group", [group] * len(own))))
@@ -126,9 +118,10 @@ class GroupTables:
     def figures(self) -> dict[str, Array]:
         """Each statistic for all the groups, in order."""
         figures = {name: np.full(len(self.data.index), np.nan) for name in _FIGURES}
-        figures["n"] = self.data.summary.sums[1].copy()
-        for name in _FIGURES if self.batch is not None else ():
-            figures[name][self.batch.groups] = self._batch_figures[name]  # type: ignore[union-attr]
+        figures["n"] = self.data.summary.observations.copy()
+        if self.batch is not None:
+            for name, values in self._batch_figures(self.batch).items():
+                figures[name][self.batch.groups] = values
         for group, estimate in self.single.items():
             for name, value in asdict(inference.statistics(estimate)).items():
                 figures[name][group] = value
@@ -154,13 +147,11 @@ class GroupTables:
             raise DataError("same_slopes_needs_two")
         rss, df_residual = figures["rss"][included].sum(), figures["df_residual"][included].sum()
         shared_rss, shared_df = shared_slopes(self.data, self.design, included)
-        df, f = shared_df - df_residual, math.nan
+        df, f, p_value = shared_df - df_residual, math.nan, math.nan
         exact = sum(estimate.solution.exact for estimate in self.single.values()) == included.sum()
-        if df > 0 and (options.sigma or (df_residual and not exact)):
-            f = max(shared_rss - rss, 0) / (
-                options.sigma**2 if options.sigma else df * rss / df_residual
-            )
-        p_value = f_p_value(f, df, math.inf if options.sigma else df_residual)
+        if options.sigma or not exact:
+            sigma, df_tests = error_scale(rss, df_residual, options.sigma)
+            f, p_value = inference.f_test(max(shared_rss - rss, 0), df, sigma, df_tests)
         schema = {"df": int, "df_residual": int, "f": float, "p_value": float}
         return table_of_rows(schema, [(int(df), int(df_residual), float(f), float(p_value))])
 

@@ -139,8 +139,18 @@ def joint_test(estimate: Estimate, sum_sq: float, df: int) -> tuple[float, float
     """F, or χ² when sigma is known, and its p-value."""
     if not (df and estimate.testable):
         return math.nan, math.nan
-    statistic = (math.sqrt(sum_sq) / estimate.sigma) ** 2 / (1 if estimate.sigma_known else df)
-    return statistic, float(f_p_value(statistic, df, estimate.df_tests))
+    statistic, p_value = f_test(sum_sq, df, estimate.sigma, estimate.df_tests)
+    return float(statistic), float(p_value)
+
+
+def f_test(sum_sq: Any, df: float, sigma: Any, df_error: Any) -> tuple[Any, Any]:
+    """F = sum_sq / (df σ²) and its p-value, for one fit or for arrays of them.
+
+    An infinite `df_error` means that sigma is known, and the statistic is then χ² = sum_sq / σ².
+    """
+    chi_squared = (np.sqrt(sum_sq) / sigma) ** 2  # σ² itself may underflow
+    statistic = chi_squared / np.where(np.isinf(df_error), 1, df) if df > 0 else sum_sq * math.nan
+    return statistic, f_p_value(statistic, df, df_error)
 
 
 def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float, float, float]:

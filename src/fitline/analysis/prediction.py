@@ -19,7 +19,7 @@ from fitline.formula.response import Response
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_critical
 from fitline.numerics.moments import Matrix
-from fitline.numerics.solve import RANK_TOLERANCE
+from fitline.numerics.rank import RANK_TOLERANCE
 from fitline.sources.block import Block, Request
 from fitline.sources.source import Source, matched_blocks
 from fitline.sources.threads import fold, scratch

@@ -18,10 +18,18 @@ from fitline.formula.syntax import Node, column
 from fitline.messages import Message, listing
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix
-from fitline.numerics.solve import RANK_TOLERANCE, Solution
+from fitline.numerics.rank import RANK_TOLERANCE
+from fitline.numerics.solve import Solution, explained_sum_of_squares
 from fitline.numerics.triangle import invert_upper
 from fitline.sources.attached import attached_name
 from fitline.sources.source import ColumnType
+
+
+def error_scale(rss: Any, df_residual: Any, known_sigma: float | None) -> tuple[Any, Any]:
+    """Sigma, and the degrees of freedom of tests that use it, for one fit or arrays of them."""
+    if known_sigma:
+        return float(known_sigma), math.inf
+    return np.sqrt(rss / np.where(df_residual > 0, df_residual, np.nan)), df_residual
 
 
 class Baseline(NamedTuple):
@@ -120,12 +128,10 @@ class Estimate:
         """A column of ones in terms of Z, if the model spans one."""
         if self.ols is not None:
             return self.ols.constant
-        solution, combination = self.solution, self.design.structure.constant
-        if combination is None:
+        solution, working = self.solution, self.design.structure.constant_weights
+        if working is None:
             return solution.constant
-        working = np.zeros(len(solution.kept))
-        working[list(combination)] = list(combination.values())
-        if working[0] == 1 == len(combination):  # an intercept: Z's first column is its multiple
+        if working[0] == 1 and not working[1:].any():  # an intercept is along Z's first column
             return np.eye(1, self.rank).ravel() / float(solution.basis[0, 0])
         ones: Array = self.coordinates @ working
         return ones
@@ -148,11 +154,9 @@ class Estimate:
         """The regression's sum of squares: about the mean, or about zero with no constant."""
         if self.ols is not None:
             return math.nan
-        theta, constant = self.solution.theta, self.constant
-        if constant is not None:
-            direction = constant / np.linalg.norm(constant)
-            theta = theta - direction * (direction @ theta)
-        return float(theta @ theta) if self.df_regression else 0.0
+        if not self.df_regression:
+            return 0.0
+        return float(explained_sum_of_squares(self.solution.theta, self.constant))
 
     @property
     def total_ss(self) -> float:

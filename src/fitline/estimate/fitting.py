@@ -10,7 +10,7 @@ from fitline.design.values import VariableSpec
 from fitline.errors import DataError
 from fitline.estimate import generalised
 from fitline.estimate.autoregressive import PraisWinsten, estimate_rho
-from fitline.estimate.estimate import Estimate
+from fitline.estimate.estimate import Estimate, error_scale
 from fitline.estimate.first_pass import plan_and_summarise
 from fitline.estimate.least_squares import least_squares
 from fitline.estimate.notes import data_notes
@@ -98,6 +98,7 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     if not rank:
         raise DataError("all_terms_zero")
     df = n - rank
+    sigma, df_tests = error_scale(solution.rss, df, options.sigma)
     assert found.moments is not None
     estimate = Estimate(
         design=design,
@@ -109,8 +110,8 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
         n=n,
         omitted=found.omitted,
         df_residual=df,
-        df_tests=math.inf if options.sigma else df,
-        sigma=float(options.sigma or (math.sqrt(solution.rss / df) if df else math.nan)),
+        df_tests=df_tests,
+        sigma=float(sigma),
         log_det=found.moments.log_det,
         data_notes=tuple(data_notes(dataset.source, dataset.spec.request, found)),
         error_model="equal" if options.weights is None else "weights",

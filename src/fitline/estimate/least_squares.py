@@ -13,7 +13,9 @@ from fitline.estimate.whitening import Moments, Whitening, independent
 from fitline.numerics import Array
 from fitline.numerics.exact import Fixed, Shift, exact_gram
 from fitline.numerics.extended import Pair, accurate_product, multiply
-from fitline.numerics.solve import Problem, Replacement, Solution, solve, solve_exactly
+from fitline.numerics.problem import Problem
+from fitline.numerics.refinement import Replacement
+from fitline.numerics.solve import Solution, solve, solve_exactly
 
 # Up to here the exact solve costs about a millisecond.
 EXACT_CELLS, _EXACT_COLUMNS = 4096, 16
@@ -73,21 +75,25 @@ def _measure(
 ) -> Array:
     """The extended pass: the moments again, with weak columns' residuals in front."""
     count = len(replacement.columns)
-    recipes = np.zeros((design.structure.slot_count, count))
-    np.add.at(recipes, slots, replacement.recipes.T)
-    involved = np.flatnonzero(recipes.any(axis=1))
+    combinations = np.zeros((design.structure.slot_count, count))
+    np.add.at(combinations, slots, replacement.combinations.T)
+    involved = np.flatnonzero(combinations.any(axis=1))
 
     def summarise(values: Values) -> Moments:
         if replacement.precise:
             high, low = design.precise_matrix(values)
-            residuals = accurate_product(recipes[involved].T, Pair(high[involved], low[involved]))
+            residuals = accurate_product(
+                combinations[involved].T, Pair(high[involved], low[involved])
+            )
             matrix = design.matrix(values)
         else:
             matrix = design.matrix(values)
-            residuals = matrix.combine(recipes.T)
+            residuals = matrix.combine(combinations.T)
         return whitening(matrix.after(residuals), values)
 
-    width = 8 * len(recipes) if replacement.precise else 2 * (design.structure.dense_rows + count)
+    width = (
+        8 * len(combinations) if replacement.precise else 2 * (design.structure.dense_rows + count)
+    )
     gram: Array = dataset.fold(summarise, operator.add, width).gram
     chosen = np.concatenate([np.arange(count), slots + count])
     return gram.take(chosen, 0).take(chosen, 1)

@@ -85,36 +85,36 @@ def exact_gram(rows: Pair) -> Fixed:
 
 class ExactTriangle(NamedTuple):
     triangle: Triangle
-    recipe: Fixed
+    combinations: Fixed
     products: Array  # of each column after the regressors with each residual
     dependent: Array
 
 
 def orthogonalise_exactly(gram: Fixed, regressors: int, limits: list[float]) -> ExactTriangle:
-    """A column is dependent if its residual's norm is within Σ |recipe| × limits."""
+    """A column is dependent if its residual's norm is within Σ |its combination| × limits."""
     lower = gram.whole.tolist()
     width, unit = len(lower), 1 << gram.bits
     lengths = [line[j].bit_length() for j, line in enumerate(lower) if line[j]] or [0]
     bits = _WORKING_BITS + (max(lengths) - min(lengths)) // 2
     one = 1 << bits
-    recipes = [[0] * j + [one] + [0] * (width - j - 1) for j in range(width)]
-    rounded, squares, dependent = [], [], []
-    for k, recipe in enumerate(recipes):
+    combinations = [[0] * j + [one] + [0] * (width - j - 1) for j in range(width)]
+    rounded, rss, dependent = [], [], []
+    for k, combination in enumerate(combinations):
         pivot = lower[k][k]
-        rounded.append([value / one for value in recipe])
-        squares.append(max(pivot, 0) / unit)
-        dependent.append(math.sqrt(squares[k]) <= sum(map(mul, map(abs, rounded[k]), limits)))
+        rounded.append([value / one for value in combination])
+        rss.append(max(pivot, 0) / unit)
+        dependent.append(math.sqrt(rss[k]) <= sum(map(mul, map(abs, rounded[k]), limits)))
         for j in range(k + 1, width) if k < regressors and not dependent[k] else ():
-            line, later = lower[j], recipes[j]
+            line, later = lower[j], combinations[j]
             slope = (line[k] << bits) // pivot
             for i in range(k + 1):
-                later[i] -= slope * recipe[i] >> bits
+                later[i] -= slope * combination[i] >> bits
             for i in range(k + 1, j + 1):
                 line[i] -= slope * lower[i][k] >> bits
-    used = [k < regressors and not dependent[k] for k in range(width)]
+    pivots = [k < regressors and not dependent[k] for k in range(width)]
     return ExactTriangle(
-        Triangle(np.array(rounded).T, np.array(squares), np.array(used)),
-        Fixed(np.array(recipes, dtype=object).T, bits),
+        Triangle(np.array(rounded).T, np.array(rss), np.array(pivots)),
+        Fixed(np.array(combinations, dtype=object).T, bits),
         np.array([[value / unit for value in line] for line in lower[regressors:]]),
         np.array(dependent),
     )

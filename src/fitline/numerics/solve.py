@@ -1,10 +1,15 @@
-"""From cross-products to the least-squares solution, with the rank decided on the way.
+"""From cross-products to the least-squares solution.
 
-The columns are the regressors, then y, then perhaps a column of ones. They are *working*
-columns, centred for accuracy; a `Shift` takes coefficients back to the user's raw columns.
+Gram–Schmidt on [X y] gives each column's residual on the earlier regressors, as a combination T
+of the columns, and its sum of squares D. The whole fit can be read from those:
+
+    Z = X T D^(−½)    the regressors' residuals, scaled to length 1, are an orthonormal basis
+    θ = Zᵀy           are y's coefficients in that basis, uncorrelated and of variance σ²
+    y − Xβ            is y's own residual, so y's column of T holds −β, and its D is the RSS
+
+The three solvers differ only in how they find T and D.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,33 +17,15 @@ import numpy as np
 
 from fitline.errors import ModelError
 from fitline.numerics import Array
-from fitline.numerics.exact import Fixed, Shift, orthogonalise_exactly
-from fitline.numerics.triangle import (
-    SMALLEST_EIGENVALUE,
-    TAME_CANCELLATION,
-    Triangle,
-    is_well_conditioned,
-    orthogonalise,
-    orthogonalise_at_once,
-)
+from fitline.numerics.exact import Fixed, orthogonalise_exactly
+from fitline.numerics.problem import Problem
+from fitline.numerics.rank import RANK_TOLERANCE, proves_well_conditioned
+from fitline.numerics.refinement import Measure, Refinement, eliminate
+from fitline.numerics.triangle import Triangle, dot, orthogonalise, times_vector, unit_diagonal
 
-# A residual this small, next to the sizes of what went into it, is only rounding.
-RANK_TOLERANCE = 1e-14
 _MOST_PASSES = 30
-
-
-class Problem(NamedTuple):
-    regressors: int
-    sizes: Array  # the magnitude that each column's rounding errors are relative to
-    shift: Shift
-
-
-class Replacement(NamedTuple):
-    """Columns to measure again, each as a combination of all the columns."""
-
-    columns: Array
-    recipes: Array  # a row for each replaced column
-    precise: bool  # whether so much cancels that float64 will not do
+_EXACT_ZERO = 1e-34  # of the terms that make a coefficient: the exact solve's own rounding
+_SAFE_NORM = 1e100  # between this and its reciprocal, no square overflows or underflows
 
 
 @dataclass(frozen=True)
@@ -58,122 +45,122 @@ class Solution:
     exact: bool  # y is a combination of the regressors, to rounding
 
 
+class Projection(NamedTuple):
+    """y projected on the estimable regressors, for one problem or a stack on leading axes.
+
+    The fields are those of a `Solution`.
+    """
+
+    basis: Array
+    theta: Array
+    coef: Array
+    factor: Array
+    constant: Array | None  # Zᵀ1, if the ones were given
+    rss: Array
+
+
+def solve(gram: Array, problem: Problem, measure: Measure) -> Solution:
+    """Solve from float64 cross-products, measuring again until they pass the eigenvalue test."""
+    refinement = Refinement(gram, problem, measure)
+    for _ in range(_MOST_PASSES):
+        if refinement.settled:
+            break
+        refinement.improve()
+    else:
+        raise ModelError("nearly_dependent")
+    triangle, dependent, _weak = refinement.diagnosis
+    working, raw = refinement.combinations()
+    triangle = triangle._replace(combinations=working)
+    return _solution(problem, triangle, raw, refinement.response_products(), dependent)
+
+
 def solve_exactly(gram: Fixed, problem: Problem) -> Solution:
-    """Solve from exact cross-products."""
-    count, sizes = problem.regressors, problem.sizes
-    found = orthogonalise_exactly(gram, count, (sizes * RANK_TOLERANCE).tolist())
-    raw = found.triangle.recipe.copy()
-    raw[problem.shift.rows] = problem.shift.exact_rows(found.recipe)
-    solution = _assemble(problem, found.triangle, raw, found.products, found.dependent)
+    """Solve from exact cross-products, in whole numbers."""
+    limits = (problem.sizes * RANK_TOLERANCE).tolist()
+    found = orthogonalise_exactly(gram, problem.regressors, limits)
+    raw = found.triangle.combinations.copy()
+    raw[problem.shift.rows] = problem.shift.exact_rows(found.combinations)
+    solution = _solution(problem, found.triangle, raw, found.products, found.dependent)
     # A coefficient that is truly zero comes out near the last working bit.
-    solution.coef[
-        np.abs(solution.coef) < np.abs(solution.factor) @ np.abs(solution.theta) * 1e-34
-    ] = 0
+    magnitudes = np.abs(solution.factor) @ np.abs(solution.theta)
+    solution.coef[np.abs(solution.coef) < magnitudes * _EXACT_ZERO] = 0
     return solution
 
 
-def solve(gram: Array, problem: Problem, measure: Callable[[Replacement], Array]) -> Solution:
-    """Solve from float64 cross-products, measuring again until they pass the eigenvalue test.
+def solve_stack(
+    grams: Array, regressors: int, shifts: Array, constant: Array | None
+) -> tuple[Projection, Array]:
+    """Solve many problems at once, and say which are well conditioned. Discard the others' figures.
 
-    A weak column is replaced by its residual on the earlier ones. The replacement need not be
-    the right one, only exactly known, so each further pass wins several digits.
-
-    `measure` gives the cross-products of the replacements followed by the original columns.
+    `grams` and `shifts` are (problems, columns, columns); a shift takes coefficients of working
+    columns to those of raw ones. `constant` is the combination of the regressors that is a column
+    of ones, if there is one.
     """
-    width, count = len(gram), problem.regressors
-    original_norms = np.sqrt(gram.diagonal())
-    swap = np.eye(width)  # the columns now measured are `data @ swap`
-    swapped = np.zeros(width, dtype=bool)
-    dependent = gram.diagonal() == 0
-    targets = gram[count:]  # the products of y and the ones, as given, with those columns
-    for _ in range(_MOST_PASSES):
-        step, weak = _examine(gram, problem, swap if swapped.any() else None, dependent)
-        stale = swap[dependent].any(axis=0) & swapped & ~dependent
-        if not (weak.any() or stale.any()):
-            break
-        change = weak | (dependent & (np.arange(width) < count))
-        swap[:, change] = swap @ step.recipe[:, change]
-        for j in np.flatnonzero(dependent[:count]):  # nothing may lean on a dependent column
-            swap[:, j + 1 :] -= np.outer(swap[:, j], swap[j, j + 1 :])
-        swapped |= change
-        columns = np.flatnonzero(swapped)
-        recipes = swap[:, columns].T
-        cancelling = np.abs(recipes) @ original_norms / TAME_CANCELLATION
-        precise = bool((cancelling**2 > step.squares[columns]).any())
-        originals = np.arange(width) + len(columns)
-        current = np.where(swapped, np.cumsum(swapped) - 1, originals)
-        # Float64 can prove a regressor dependent, which is the usual reason for one to vanish.
-        vanished = step.squares[columns] < (RANK_TOLERANCE * TAME_CANCELLATION**2) * cancelling**2
-        hopeful = vanished.all() and columns[-1] < count and len(problem.shift.rows) <= 1
-        both = measure(Replacement(columns, recipes, precise and not hopeful))
-        if precise and hopeful:
-            _examine(both[np.ix_(current, current)], problem, swap, proved := dependent.copy())
-            if not proved[columns].all():
-                both = measure(Replacement(columns, recipes, precise))
-        gram, targets = both[np.ix_(current, current)], both[np.ix_(originals[count:], current)]
-    else:
-        raise ModelError("nearly_dependent")
-    if swapped.any():
-        raw_swap = problem.shift.apply(swap)
-        exactly = problem.shift.exact_rows(Fixed.of(swap[:, swapped]))
-        raw_swap[np.ix_(problem.shift.rows, swapped)] = exactly
-        recipe, raw = swap @ step.recipe, raw_swap @ step.recipe
-    else:
-        recipe, raw = step.recipe, problem.shift.apply(step.recipe)
-    return _assemble(problem, step._replace(recipe=recipe), raw, targets @ step.recipe, dependent)
+    with np.errstate(all="ignore"):  # a singular problem must not stop the rest
+        unit, norms = unit_diagonal(grams)
+        # The test covers y and the ones too, so every column is a pivot.
+        unit_triangle = orthogonalise(unit, np.ones(grams.shape[-1], dtype=bool))
+        in_range = ((norms > 1 / _SAFE_NORM) & (norms < _SAFE_NORM)).all(axis=-1)
+        solved = proves_well_conditioned(unit_triangle) & in_range
+
+        triangle = unit_triangle.rescaled(norms)
+        with_columns = [grams[:, regressors]]  # yᵀA
+        if constant is not None:  # 1 = Xc, so 1ᵀA = cᵀXᵀA
+            with_columns.append(times_vector(grams[..., :regressors], constant))
+        with_residuals = [times_vector(triangle.combinations.mT, row) for row in with_columns]
+        products = np.stack(with_residuals, axis=-2)
+        raw = shifts @ triangle.combinations
+        return _project(triangle, raw, products, regressors, np.arange(regressors)), solved
 
 
-def _examine(
-    gram: Array, problem: Problem, swap: Array | None, dependent: Array
-) -> tuple[Triangle, Array]:
-    """Orthogonalise, add to `dependent` the columns proved so, and name those still too weak."""
-    norms = np.sqrt(gram.diagonal())
-    dependent |= norms == 0
-    norms[norms == 0] = 1
-    unit = gram / norms / norms[:, None]
-    while True:
-        live = ~dependent
-        regressors = live & (np.arange(len(gram)) < problem.regressors)
-        passed = is_well_conditioned(unit.compress(live, 0).compress(live, 1))
-        step = (orthogonalise_at_once if passed else orthogonalise)(unit, regressors)
-        growth = np.einsum("ij,ij->j", step.recipe, step.recipe)
-        recipe = step.recipe * norms / norms[:, None]
-        size = problem.sizes @ np.abs(recipe if swap is None else swap @ recipe)
-        at_most = norms * np.sqrt(np.maximum(step.squares, 0) + 1e-14 * growth)
-        found = live & (at_most <= RANK_TOLERANCE * size)
-        if not found.any():
-            break
-        if (found & step.used).any():  # what was regressed on it must be judged afresh
-            found[np.argmax(found & step.used) + 1 :] = False
-        dependent |= found
-    # 1 / smallest eigenvalue ≤ Σ growth / squares, so a failed test always finds a column.
-    limit = min(1e3, 1 / (SMALLEST_EIGENVALUE * len(gram)))
-    weak = live & (growth >= limit * step.squares) & (not passed)
-    return Triangle(recipe, step.squares * norms**2, step.used), weak
+def explained_sum_of_squares(theta: Array, constant: Array | None) -> Array:
+    """‖ŷ‖² = ‖θ‖², less the part along the ones if the model spans them. It takes stacks."""
+    if constant is not None:
+        direction = constant / np.sqrt(dot(constant, constant))[..., None]
+        theta = theta - direction * dot(direction, theta)[..., None]
+    return dot(theta, theta)
 
 
-def _assemble(
+def _project(
+    triangle: Triangle, raw: Array, products: Array, regressors: int, kept: Array
+) -> Projection:
+    """Read the fit from T and D, by the identities at the top of this file.
+
+    `raw` is T in terms of the raw columns. `products` has the row yᵀAT, and perhaps 1ᵀAT.
+    `kept` indexes the estimable regressors.
+    """
+    y = regressors
+    norms = np.sqrt(triangle.rss.take(kept, -1))[..., None, :]
+    coordinates = products.take(kept, -1) / norms
+    return Projection(
+        basis=triangle.combinations[..., :y, :].take(kept, -1) / norms,
+        theta=coordinates[..., 0, :],
+        coef=0.0 - raw[..., :y, y],  # a bare minus would turn 0 into −0
+        factor=raw[..., :y, :].take(kept, -1) / norms,
+        constant=coordinates[..., 1, :] if coordinates.shape[-2] > 1 else None,
+        rss=triangle.rss[..., y],
+    )
+
+
+def _solution(
     problem: Problem, triangle: Triangle, raw: Array, products: Array, dependent: Array
 ) -> Solution:
-    """`raw` is the recipe in raw columns; `products` are y's and the ones' with each residual."""
-    count = problem.regressors
-    kept = triangle.used[:count]
-    working, raw = triangle.recipe[:count], raw[:count]
-    columns, lost = kept.nonzero()[0], (~kept).nonzero()[0]
-    for j in lost:  # undoing the centring may have put weight on a raw column that is not kept
-        raw[:, j + 1 :] -= np.outer(raw[:, j], raw[j, j + 1 :])
-    norms = np.sqrt(triangle.squares[columns])
-    coordinates = products.take(columns, 1) / norms
+    """The projection, with the account of what depends on what."""
+    y = count = problem.regressors
+    kept = triangle.pivots[:count]
+    aliased = (~kept).nonzero()[0]
+    eliminate(raw[:count], aliased)  # undoing the centring may have put weight on them
+    fit = _project(triangle, raw, products, count, kept.nonzero()[0])
     return Solution(
         kept=kept,
-        basis=working.take(columns, 1) / norms,
-        theta=coordinates[0],
-        coef=0.0 - raw[:, count],
-        factor=raw.take(columns, 1) / norms,
-        aliases=working.take(lost, 1),
-        raw_aliases=raw.take(lost, 1),
-        constant=coordinates[1] if len(coordinates) > 1 and dependent[-1] else None,
+        basis=fit.basis,
+        theta=fit.theta,
+        coef=fit.coef,
+        factor=fit.factor,
+        aliases=triangle.combinations[:count].take(aliased, 1),
+        raw_aliases=raw[:count].take(aliased, 1),
+        constant=fit.constant if dependent[-1] else None,
         sizes=problem.sizes,
-        rss=max(float(triangle.squares[count]), 0.0),
-        exact=bool(dependent[count]),
+        rss=max(float(fit.rss), 0.0),
+        exact=bool(dependent[y]),
     )

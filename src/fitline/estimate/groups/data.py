@@ -122,7 +122,7 @@ class GroupedData:
 
     def fitted(self, groups: Sequence[int]) -> Iterator[tuple[int, Fitted | DataError]]:
         """Each group's ordinary fit. As many groups as memory allows are gathered in one pass."""
-        sizes = self.summary.sums[0]
+        sizes = self.summary.rows
         small = np.array(
             [group for group in groups if sizes[group] <= self.request.rows], dtype=int
         )
@@ -142,7 +142,7 @@ class GroupedData:
         except (DataError, ModelError) as error:
             return DataError(error.message)
         found, summary = rows.summary, self.summary
-        before = summary.sums[0, group], *summary.low[:, group], *summary.high[:, group]
+        before = summary.rows[group], *summary.low[:, group], *summary.high[:, group]
         if not self.learns and (found.rows, *found.low, *found.high) != before:
             raise DataError("groups_changed")
         return estimate, rows

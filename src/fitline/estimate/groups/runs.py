@@ -1,6 +1,6 @@
 """A block's rows, sorted so that each group's lie together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,6 +44,10 @@ class Runs(NamedTuple):
             start = int(self.starts[first]) if len(counts) else 0
             values = self.values.picked(slice(start, start + int(counts.sum())))
             yield Runs(values, self.keys[first:last], self.starts[first:last] - start, counts)
+
+    def groups(self, index: Mapping[Key, int]) -> Array:
+        """Each run's group, as `index` numbers them."""
+        return np.array([index[key] for key in self.keys], dtype=int)
 
     def sums(self, per_row: Array) -> Array:
         return (

@@ -14,35 +14,56 @@ from fitline.numerics import Array
 
 MOST_GROUPS = 2_000_000
 
+# For each of a summary's arrays: how two blocks' values combine, and the value for no rows.
+_ACCUMULATORS: dict[str, tuple[np.ufunc, float]] = {
+    "rows": (np.add, 0),
+    "observations": (np.add, 0),
+    "mass": (np.add, 0),
+    "log_det": (np.add, 0),
+    "totals": (np.add, 0),
+    "low": (np.minimum, np.inf),
+    "high": (np.maximum, -np.inf),
+}
+
 
 class GroupSummary(NamedTuple):
-    """The last axis runs over the groups."""
+    """The last axis of each array runs over the groups."""
 
     keys: list[Key]
-    sums: Array  # rows, observations, mass, Σ log weight, then each variable times the mass
-    low: Array
-    high: Array
     whole: DataSummary
+    rows: Array
+    observations: Array  # Σ frequency
+    mass: Array  # Σ frequency × weight
+    log_det: Array  # Σ frequency × log weight, which the likelihood needs
+    totals: Array  # Σ mass × variable, a row for each variable
+    low: Array  # each variable's range
+    high: Array
 
     @classmethod
     def of(cls, model: Model, by: Sequence[str], runs: Runs) -> "GroupSummary":
         values = runs.values
-        variables, counts, mass = values.numbers[1:], values.frequencies, values.mass
-        log_weights = 0 * runs.counts
+        variables, frequencies, mass = values.numbers[1:], values.frequencies, values.mass
+        log_det = np.zeros(len(runs.keys))
         if values.weights is not None:
-            log_weights = runs.sums(np.log(values.weights) * (1 if counts is None else counts))
-        sums = [
-            runs.counts,
-            runs.counts if counts is None else runs.sums(counts),
-            runs.counts if mass is None else runs.sums(mass),
-            log_weights,
-            runs.sums(variables if mass is None else variables * mass),
-        ]
+            repeats = 1 if frequencies is None else frequencies
+            log_det = runs.sums(np.log(values.weights) * repeats)
         low, high = (
-            f.reduceat(variables, runs.starts, axis=1) if len(values) else variables
-            for f in (np.minimum, np.maximum)
+            extreme.reduceat(variables, runs.starts, axis=1) if len(values) else variables
+            for extreme in (np.minimum, np.maximum)
         )
-        seen = cls(runs.keys, np.vstack(sums), low, high, describe(model, values))
+        seen = cls(
+            keys=runs.keys,
+            whole=describe(model, values),
+            rows=runs.counts,
+            observations=runs.counts.astype(float)
+            if frequencies is None
+            else runs.sums(frequencies),
+            mass=runs.counts.astype(float) if mass is None else runs.sums(mass),
+            log_det=log_det,
+            totals=runs.sums(variables if mass is None else variables * mass),
+            low=low,
+            high=high,
+        )
         if len(values) == len(values.block):
             return seen
         # A group whose every row is left out still gets its row in the tables.
@@ -50,13 +71,13 @@ class GroupSummary(NamedTuple):
         return seen._including([keys[code] for code in np.unique(codes[codes >= 0])])
 
     def merge(self, other: "GroupSummary") -> "GroupSummary":
-        keys, sums, low, high, whole = self._including(other.keys)
-        index = {key: i for i, key in enumerate(keys)}
-        there = [index[key] for key in other.keys]
-        sums[:, there] += other.sums
-        low[:, there] = np.minimum(low[:, there], other.low)
-        high[:, there] = np.maximum(high[:, there], other.high)
-        return GroupSummary(keys, sums, low, high, merged(whole, other.whole))
+        both = self._including(other.keys)
+        index = {key: group for group, key in enumerate(both.keys)}
+        there = np.array([index[key] for key in other.keys], dtype=int)
+        for name, (combine, _) in _ACCUMULATORS.items():
+            ours, theirs = getattr(both, name), getattr(other, name)
+            ours[..., there] = combine(ours[..., there], theirs)
+        return both._replace(whole=merged(self.whole, other.whole))
 
     def ordered(self, declared: Sequence[Sequence[str]]) -> "GroupSummary":
         """By each key in turn, in the order that its column declares or else by label."""
@@ -65,21 +86,17 @@ class GroupSummary(NamedTuple):
             rank = {label: i for i, label in enumerate([*sort_labels(frozenset(labels)), *known])}
             ranks.append([rank[label] for label in labels])
         order = np.lexsort(ranks[::-1])
-        keys = [self.keys[i] for i in order]
-        return GroupSummary(
-            keys, self.sums[:, order], self.low[:, order], self.high[:, order], self.whole
-        )
+        arrays = {name: getattr(self, name).take(order, -1) for name in _ACCUMULATORS}
+        return GroupSummary([self.keys[group] for group in order], self.whole, **arrays)
 
     def _including(self, others: list[Key]) -> "GroupSummary":
         """A copy, with any new keys as groups of no rows."""
         keys = list(dict.fromkeys(self.keys + others))
         if len(keys) > MOST_GROUPS:
             raise DataError("too_many_groups", most=MOST_GROUPS)
-        grown = (0, 0), (0, len(keys) - len(self.keys))
-        return GroupSummary(
-            keys,
-            np.pad(self.sums, grown),
-            np.pad(self.low, grown, constant_values=np.inf),
-            np.pad(self.high, grown, constant_values=-np.inf),
-            self.whole,
-        )
+        arrays = {}
+        for name, (_, empty) in _ACCUMULATORS.items():
+            old = getattr(self, name)
+            new = np.full((*old.shape[:-1], len(keys) - len(self.keys)), empty, dtype=old.dtype)
+            arrays[name] = np.concatenate([old, new], axis=-1)
+        return GroupSummary(keys, self.whole, **arrays)

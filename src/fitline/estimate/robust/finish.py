@@ -12,7 +12,7 @@ from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
 from fitline.messages import listing, note
 from fitline.numerics import Array
-from fitline.numerics.solve import RANK_TOLERANCE
+from fitline.numerics.rank import RANK_TOLERANCE
 from fitline.numerics.summaries import add_each
 
 NORMAL_MEDIAN_SIZE = 0.6744897501960817  # Φ⁻¹(¾)
