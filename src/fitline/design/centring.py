@@ -41,7 +41,9 @@ class Centring:
             variables, lower_terms = _centre_most(coding, piece)
             self.in_piece.append(variables)
             self.lower_terms += lower_terms
-        self._raw_columns = sorted({term.raw for term in self.lower_terms})
+        # A shift has a row only for each raw column that is some column's lower term.
+        raw_columns = sorted({term.raw for term in self.lower_terms})
+        self._row_of = {raw: row for row, raw in enumerate(raw_columns)}
 
     @property
     def mixes_in_later_columns(self) -> bool:
@@ -56,15 +58,14 @@ class Centring:
         """
         ratios = [centre.as_integer_ratio() for centre in centres.tolist()]
         bits = max(denominator.bit_length() for _, denominator in ratios) * degree
-        row_of = {raw: row for row, raw in enumerate(self._raw_columns)}
-        entries = np.zeros((len(row_of), width), dtype=object)
+        entries = np.zeros((len(self._row_of), width), dtype=object)
         for raw, working, multiple, centre_powers in self.lower_terms:
             value = multiple << bits
             for variable, power in centre_powers:
                 numerator, denominator = ratios[variable]
                 value = value * (-numerator) ** power >> (denominator.bit_length() - 1) * power
-            entries[row_of[raw], working] += value
-        return Shift(np.array(self._raw_columns, dtype=int), Fixed(entries, bits))
+            entries[self._row_of[raw], working] += value
+        return Shift(np.array(list(self._row_of), dtype=int), Fixed(entries, bits))
 
     def float_shifts(self, centres: Array, width: int) -> Array:
         """The same in floats, as a whole matrix for each column of `centres`."""

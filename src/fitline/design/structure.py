@@ -9,7 +9,7 @@ terms is constant by construction. A block holds them transposed, each in a row 
     then          the columns of dummies, which are held as codes and not written out
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ class Structure:
         self.degree = int(self.powers.sum(axis=1).max())
         self.order = self._solving_order()
 
-    @property
+    @cached_property
     def constant_weights(self) -> Array | None:
         """`constant` written out, with a weight for each of the model's columns."""
         if self.constant is None:

@@ -26,10 +26,15 @@ from fitline.sources.source import ColumnType
 
 
 def error_scale(rss: Any, df_residual: Any, known_sigma: float | None) -> tuple[Any, Any]:
-    """Sigma, and the degrees of freedom of tests that use it, for one fit or arrays of them."""
+    """Sigma, and the degrees of freedom of tests that use it, for one fit or arrays of them.
+
+    Every fit in an array must have a residual degree of freedom.
+    """
     if known_sigma:
         return float(known_sigma), math.inf
-    return np.sqrt(rss / np.where(df_residual > 0, df_residual, np.nan)), df_residual
+    if isinstance(df_residual, np.ndarray) or df_residual > 0:
+        return np.sqrt(rss / df_residual), df_residual
+    return math.nan, df_residual
 
 
 class Baseline(NamedTuple):
@@ -128,12 +133,12 @@ class Estimate:
         """A column of ones in terms of Z, if the model spans one."""
         if self.ols is not None:
             return self.ols.constant
-        solution, working = self.solution, self.design.structure.constant_weights
-        if working is None:
+        solution, structure = self.solution, self.design.structure
+        if structure.constant_weights is None:
             return solution.constant
-        if working[0] == 1 and not working[1:].any():  # an intercept is along Z's first column
+        if structure.constant == {0: 1}:  # an intercept: Z's first column is its multiple
             return np.eye(1, self.rank).ravel() / float(solution.basis[0, 0])
-        ones: Array = self.coordinates @ working
+        ones: Array = self.coordinates @ structure.constant_weights
         return ones
 
     @cached_property
