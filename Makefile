@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench installs
 
-demo: .venv/.dev
+demo: .venv/.core
 	$(BIN)/fitline fit examples/yield.csv
 	$(BIN)/fitline predict examples/yield.csv --at 125
 
@@ -24,8 +24,11 @@ installs: .venv/.dev
 	bash .ci/installs
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv .venv
 
+# core is fitline alone; any other stem names an extra.
 .venv/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
-	touch $@
+	@echo "Installing into .venv ..."
+	@$(BIN)/python -m pip install -qq --disable-pip-version-check \
+		--editable ".$(if $(filter core,$*),,[$*])"
+	@touch $@

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import fitline as fl
+from fitline.estimate.method import METHODS
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -23,13 +24,10 @@ BASE = {"x": X, "y": Y, "z": Z, "g": list("aaabbb")}
 HOSTILE = '<img src=x onerror="console.error(1)">$\\frac$[red]温度'
 
 ESTIMATORS = {
-    "ols": {},
+    **{name: {"method": name} for name in METHODS},
     "weighted": {"weights": "w"},
     "ar1": {"error_cov": fl.AR1()},
-    "ridge": {"method": "ridge"},
-    "modified": {"method": "modified"},
-    "huber": {"method": "huber", "weights": "w"},
-    "mm": {"method": "mm"},
+    "weighted huber": {"method": "huber", "weights": "w"},
     "hc1": {"se": "hc1"},
     "hc3": {"se": "hc3", "weights": "w"},
     "cluster": {"se": fl.Cluster("site")},

@@ -83,3 +83,15 @@ def test_compare_gives_the_larger_model_s_own_f(run):
     data = EXAMPLES / "yield.csv"
     rows = run("compare", data, "yield_pct ~ 1", "yield_pct ~ temperature_c", "--json").json
     assert rows[1]["f"] == near(run("fit", data, "--json").json["statistics"]["f"], 1e-9)
+
+
+@pytest.mark.parametrize("command", [(), ("fit",), ("run",)])
+def test_help_shows_no_type_after_a_flag(run, command):
+    ran = run(*command, "--help")
+    assert "--help" in ran.out and "<bool>" not in ran.out
+
+
+def test_a_summary_is_a_string_that_displays_as_itself():
+    summary = fl.fit(data=YIELD).summary(lang="zh")
+    assert isinstance(summary, str) and repr(summary) == summary
+    assert "<table>" in summary._repr_html_() and "回归效果显著" in summary._repr_html_()

@@ -7,6 +7,7 @@ import pytest
 from support import BASE, ESTIMATORS, ROOT, R, X, Y, near, table
 
 import fitline as fl
+from fitline.estimate.method import METHODS
 
 FORMAT_1 = ROOT / "tests" / "reference" / "format_1"
 
@@ -14,7 +15,7 @@ FORMAT_1 = ROOT / "tests" / "reference" / "format_1"
 def everything(fit, new, at):
     tables = [fit.coefficients(), fit.anova(), fit.predict(new, weights=1)]
     tables += [fit.calibrate([1.5, 3], weights=1, at=at)]
-    if fit.method != "ridge":
+    if METHODS[fit.method].has_tests:
         tables += [fit.anova(3), fit.control(high=99, weights=1, at=at)]
     return [str(fit), repr(fit.statistics), *(part.rows() for part in tables)]
 

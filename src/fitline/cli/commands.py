@@ -11,7 +11,7 @@ from typer import Exit, Option, Typer
 from fitline import jobs
 from fitline.cli.engines import Engine
 from fitline.cli.output import Output, tell
-from fitline.cli.parameters import Command, Parameter, parameters_of, values_of
+from fitline.cli.parameters import Command, Group, Parameter, parameters_of, values_of
 from fitline.cli.spelling import command_spelling
 from fitline.errors import FitlineError, UsageError, listening
 from fitline.estimate.method import method_settings
@@ -26,6 +26,7 @@ from fitline.sources.files.options import ReadOptions
 Typed = Mapping[str, Any]  # by each option's name; None where it was not given
 
 app = Typer(
+    cls=Group,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
@@ -169,7 +170,7 @@ def _saved_job(typed: Typed) -> Job:
 def _add_run() -> None:
     text = """Repeat a job that --save-job wrote.
 
-    Example: `fitline run job.json --report report.html`
+    Example: `fitline run examples/window_job.json --report window.html`
     """
     file = Parameter(
         "job_file", Setting(str, "The job's file.", "JOB", positional=True), None, None
@@ -178,13 +179,12 @@ def _add_run() -> None:
     _add_command("run", USING, text, [file], _saved_job, outputs)
 
 
-for _question in sorted(
-    QUESTIONS.values(),
-    key=lambda q: (
-        (FITTING, USING, TEACHING).index(q.topic),
-        q.name not in ("fit", "predict"),
-        q.name,
-    ),
-):
+def _place_in_help(question: type[Question]) -> tuple[int, bool, str]:
+    """By topic, with its commonest command first."""
+    topics = (FITTING, USING, TEACHING)
+    return topics.index(question.topic), question.name not in ("fit", "predict"), question.name
+
+
+for _question in sorted(QUESTIONS.values(), key=_place_in_help):
     _add_question(_question)
 _add_run()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, get_args, get_origin
 
 from typer import Argument, BadParameter, Option
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from fitline.errors import UsageError
 from fitline.estimate.method import METHODS
@@ -25,7 +25,9 @@ class Parameter:
     def for_typer(self) -> inspect.Parameter:
         """None stands for "not given", so that a job holds only what was typed."""
         setting = self.setting
-        text = setting.help.replace("{methods}", listing(METHODS, 100))
+        text = (
+            setting.help.replace("{methods}", listing(sorted(METHODS), 100)) + self._shown_default
+        )
         if setting.positional:
             declared = Argument(metavar=setting.metavar, help=text)
         else:
@@ -34,7 +36,7 @@ class Parameter:
                 metavar=setting.metavar,
                 help=text,
                 rich_help_panel=self.panel,
-                show_default=self._shown_default,
+                show_default=False,
             )
         annotation = Annotated[self._typed_as | None, declared]  # type: ignore[name-defined]
         return inspect.Parameter(
@@ -63,10 +65,10 @@ class Parameter:
         return list[str] if self.setting.form in (dict, dict | list) else self.setting.form
 
     @property
-    def _shown_default(self) -> str | bool:
+    def _shown_default(self) -> str:
         if self.setting.form is bool or not self.default:
-            return False
-        return ",".join(self.default) if isinstance(self.default, tuple) else str(self.default)
+            return ""
+        return f" Default: {','.join(self.default) if self.setting.commas else self.default}."
 
     def _items(self, typed: str, kind: type) -> tuple[Any, ...]:
         try:
@@ -109,8 +111,24 @@ def values_of(parameters: Mapping[str, Parameter], typed: Mapping[str, Any]) -> 
     }
 
 
+def _with_bare_flags(declared: list[Any]) -> list[Any]:
+    """Typer would show <bool> after each flag, as if it took a value."""
+    for parameter in declared:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return declared
+
+
+class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
 class Command(TyperCommand):
     """Refuses an option that is given twice, where the last would win in silence."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given: Counter[Any] = Counter(self.make_parser(ctx).parse_args(list(args))[2])

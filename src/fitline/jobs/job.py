@@ -15,7 +15,7 @@ from fitline.sources.files.options import ReadOptions
 
 @dataclass(frozen=True)
 class ModelOptions:
-    formula: str | None = setting(str, 'Such as "y ~ a + log(b)".', "[FORMULA]", positional=True)
+    formula: str | None = setting(str, 'Such as "y ~ a + log(b)".', "FORMULA", positional=True)
     y: str | None = setting(str, "The response.", "COL", flags=("-y",))
     x: Sequence[str] | None = setting(
         list[str], "A predictor; repeat for more.", "COL", flags=("-x",)

@@ -136,7 +136,7 @@ def verdict(estimate: Estimate, found: Statistics, level: float, audience: Audie
     if not estimate.df_regression:
         return audience.say("verdict.mean_only", response=response)
     if math.isnan(found.p_value):
-        if not estimate.method.has_tests:
+        if estimate.method.has_r_squared:
             return audience.say(
                 "verdict.descriptive", share=percent(found.r_squared), response=response
             )
