@@ -69,7 +69,7 @@ class GroupTables:
         structure = self.design.structure
         rank, centred = structure.coding.width, structure.constant is not None
         df_regression = rank - centred
-        slope = inference.slope_column(self.design)
+        slope = self.design.shape.slope_column
         f, p_value = inference.f_test(batch.explained, df_regression, batch.sigma, batch.df_tests)
         return inference.goodness(
             n=batch.n,

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from fitline.analysis.tables import table
-from fitline.design.design import Design
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.messages import listing, quote
@@ -231,14 +230,8 @@ def goodness(
         }
 
 
-def slope_column(design: Design) -> int | None:
-    """The one numeric term's column, if the model is a line."""
-    pieces = [piece for piece in design.structure.coding.pieces if piece.monomial or piece.dummies]
-    return pieces[0].start if len(pieces) == 1 and not pieces[0].dummies else None
-
-
 def slope(estimate: Estimate) -> float | None:
-    column = slope_column(estimate.design)
+    column = estimate.design.shape.slope_column
     return (
         None if column is None or not estimate.solution.kept.all() else float(estimate.coef[column])
     )

@@ -4,14 +4,14 @@ import copy
 import operator
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fitline.analysis.fitted import FittedModel
 from fitline.analysis.tables import beside, table
-from fitline.analysis.weights import new_weights, observation_variance
+from fitline.analysis.weights import LISTED, new_weight, observation_variance
 from fitline.design.values import Values
 from fitline.errors import warn
 from fitline.estimate.estimate import Estimate
@@ -20,6 +20,8 @@ from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_critical
 from fitline.numerics.moments import Matrix
 from fitline.numerics.rank import RANK_TOLERANCE
+from fitline.sources.arguments import PerRow
+from fitline.sources.attached import Attached
 from fitline.sources.block import Block, Request
 from fitline.sources.source import Source, matched_blocks
 from fitline.sources.threads import fold, scratch
@@ -103,7 +105,7 @@ class Predictor:
         self,
         fitted_model: FittedModel,
         source: Source,
-        weights: Any,
+        weights: PerRow | None,
         level: float,
         approximate: bool,
         carry: bool,
@@ -111,7 +113,11 @@ class Predictor:
         estimate = fitted_model.estimate
         estimate.require("prediction", "intercept", "slope")
         self._model, self._level, self._approximate = fitted_model, level, approximate
-        self.source, self._weight = new_weights(estimate, source, weights)
+        self._weight, why_unknown = new_weight(estimate, source, weights)
+        if why_unknown:
+            warn(why_unknown)
+        listed = self._weight == LISTED
+        self.source = Attached(source, {LISTED.value: weights}) if listed else source
         request = estimate.new_spec.request
         numbers = tuple(dict.fromkeys([*request.numbers, *self._weight.columns()]))
         self.request = request._replace(numbers=numbers, carry=carry)

@@ -1,60 +1,85 @@
 """The weight, and so the variance, of an observation that has not been made yet."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from fitline.design.specify import per_row
-from fitline.errors import ModelError, warn
+from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import evaluate
 from fitline.formula.functions import LEARNED
-from fitline.formula.syntax import Node, column
+from fitline.formula.syntax import Node, column, parse_expression
 from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array
-from fitline.sources.attached import Attached, attached_name
+from fitline.sources.arguments import PerRow
+from fitline.sources.attached import attached_name
 from fitline.sources.source import Source
 
 UNKNOWN = Node("number", (), "nan")
+LISTED = column(attached_name("weights"))  # the user gave a number for each row
 
 
-def fixed_weight(given: Any) -> Node:
-    if not (isinstance(given, int | float | np.number) and given > 0):
-        raise ModelError("new_weight", value=given)
-    return Node("number", (), repr(float(given)))
+class NewWeight(NamedTuple):
+    expression: Node  # in the new rows' columns; or UNKNOWN, or LISTED
+    why_unknown: Message | None = None  # if the rows lack something that the user could give
 
 
-def why_unknown(estimate: Estimate, source: Source) -> Message | None:
-    """Why the fit's own weights cannot be worked out for these rows."""
-    if estimate.needs_weights:
-        return note("weights_were_numbers")
-    weights = estimate.spec.weights
-    absent = [name for name in weights.columns() if source.find(name) is None] if weights else []
-    return note("weights_need", columns=listing(map(quote, absent))) if absent else None
+def new_weight(
+    estimate: Estimate,
+    rows: Source,
+    given: PerRow | None,
+    *,
+    observed: Collection[str] = (),
+    solving_for: str | None = None,
+) -> NewWeight:
+    """The weight of each new row: what the user gave, or else the fit's own weights, or else 1.
 
-
-def new_weights(estimate: Estimate, source: Source, given: Any) -> tuple[Source, Node]:
-    """An expression for each new row's weight, and the source that it can be read from."""
+    `observed` names columns that the caller can supply though `rows` may lack them. A predictor
+    that it is `solving_for` has no value yet, so a weight that depends on that is UNKNOWN.
+    """
     if isinstance(given, str):
-        node = per_row(given, source)
-        if any(
-            n.op == "call" and n.value in LEARNED and n not in estimate.spec.constants
-            for n in node.walk()
-        ):
-            raise ModelError("new_weights_learned")
-        return source, node
-    if given is not None and np.ndim(given):
-        return Attached(source, {attached_name("weights"): given}), column(attached_name("weights"))
+        if solving_for and not rows.find(given) and solving_for in _columns_in(given):
+            return NewWeight(UNKNOWN)
+        return NewWeight(_written(estimate, rows, given))
     if given is not None:
-        return source, fixed_weight(given)
-    if reason := why_unknown(estimate, source):
-        warn(reason)
-        return source, UNKNOWN
-    return source, estimate.spec.weights or fixed_weight(1)
+        return NewWeight(LISTED if np.asarray(given).ndim else _constant(given))
+    if estimate.needs_weights:
+        return NewWeight(UNKNOWN, note("weights_were_numbers"))
+    own = estimate.spec.weights or _constant(1)
+    needed = [name for name in own.columns() if name not in observed]
+    if solving_for in needed:
+        return NewWeight(UNKNOWN)
+    if absent := [name for name in needed if rows.find(name) is None]:
+        return NewWeight(UNKNOWN, note("weights_need", columns=listing(map(quote, absent))))
+    return NewWeight(own)
+
+
+def weight_values(estimate: Estimate, weight: Node, columns: Mapping[str, Array]) -> Array:
+    """NaN where the weight is missing or not positive."""
+    weights = evaluate(weight, columns, estimate.spec.constants)
+    return np.where(weights > 0, weights, np.nan)
 
 
 def observation_variance(estimate: Estimate, weight: Node, columns: Mapping[str, Array]) -> Array:
-    """NaN where the weight is missing or not positive."""
-    weights = evaluate(weight, columns, estimate.spec.constants)
-    return np.asarray(estimate.sigma**2 / np.where(weights > 0, weights, np.nan))
+    """σ² / weight."""
+    return np.asarray(estimate.sigma**2 / weight_values(estimate, weight, columns))
+
+
+def _columns_in(expression: str) -> list[str]:
+    return parse_expression(expression).columns()
+
+
+def _written(estimate: Estimate, rows: Source, text: str) -> Node:
+    expression = per_row(text, rows)
+    for part in expression.walk():
+        if part.op == "call" and part.value in LEARNED and part not in estimate.spec.constants:
+            raise ModelError("new_weights_learned")
+    return expression
+
+
+def _constant(given: object) -> Node:
+    if not (isinstance(given, int | float | np.number) and given > 0):
+        raise ModelError("new_weight", value=given)
+    return Node("number", (), repr(float(given)))

@@ -41,8 +41,8 @@ def normal_equations(ols: Estimate) -> NormalEquations:
 
 
 def is_plain_line(estimate: Estimate) -> bool:
-    terms, model = estimate.design.model.terms, estimate.design.model
-    simple = len(terms) == 2 and () in terms and not model.categories and estimate.rank == 2
+    """Whether the textbook's working applies: a + b·t by ordinary least squares."""
+    simple = estimate.design.shape.is_intercept_and_slope and estimate.rank == 2
     ordinary = (estimate.error_model, estimate.se) == ("equal", "classical")
     return simple and ordinary and estimate.method.is_least_squares
 

@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from fitline.design.coding import Levels, Piece
+from fitline.design.shape import Shape
 from fitline.design.structure import Structure, structure_of
 from fitline.design.values import Values
 from fitline.errors import DataError
@@ -30,6 +31,10 @@ class Design:
     @cached_property
     def structure(self) -> Structure:
         return structure_of(self.model, self.levels)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.structure.coding)
 
     @property
     def names(self) -> tuple[str, ...]:

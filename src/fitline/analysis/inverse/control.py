@@ -8,7 +8,7 @@ import polars as pl
 
 from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inverse import search
-from fitline.analysis.inverse.band import LOWER, UPPER, Band, SearchedBand, band_of
+from fitline.analysis.inverse.band import Band, Edge, SearchedBand, band_of
 from fitline.analysis.inverse.curve import Curve, need_weight
 from fitline.analysis.tables import table
 from fitline.errors import ModelError, warn
@@ -36,7 +36,9 @@ def control(
     floor, ceiling = _on_model_scale(estimate, low, high)
     sides = (low is not None) + (high is not None)
     band = band_of(curve, t_upper((1 - level) / sides, estimate.df_tests), 1)
-    _, lower, upper = band.between((UPPER, np.array([ceiling])), (LOWER, np.array([floor])))
+    _, lower, upper = band.between(
+        under=(Edge.UPPER, np.array([ceiling])), over=(Edge.LOWER, np.array([floor]))
+    )
     if not len(lower):
         warn(why_none(band, floor, ceiling, sides, level))
     outside = curve.is_extrapolated(lower, fitted_model) | curve.is_extrapolated(

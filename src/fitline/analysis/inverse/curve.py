@@ -9,15 +9,14 @@ import numpy as np
 
 from fitline.analysis.fitted import FittedModel
 from fitline.analysis.prediction import new_blocks, outside_ranges, surface
-from fitline.analysis.weights import UNKNOWN, fixed_weight, observation_variance, why_unknown
-from fitline.design.specify import per_row
+from fitline.analysis.weights import LISTED, UNKNOWN, new_weight, observation_variance
 from fitline.design.values import Values
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
-from fitline.formula.functions import LEARNED
 from fitline.formula.syntax import Node
 from fitline.messages import Message, listing, option, quote
 from fitline.numerics import Array
+from fitline.sources.arguments import PerRow
 from fitline.sources.block import Block, Labels, Request
 from fitline.sources.inputs import open_new
 from fitline.sources.memory import MemorySource
@@ -46,16 +45,16 @@ class Curve:
     @cached_property
     def transforms(self) -> list[Node]:
         """The model's variables that are computed from the predictor."""
-        variables = self.estimate.new_spec.variables
-        return [node for node in variables if self.name in node.columns() and node.args]
+        return self.estimate.design.shape.transforms_of(self.name)
 
     @property
     def is_line(self) -> bool:
-        model = self.estimate.design.model
-        own = [v for v, node in enumerate(model.variables) if self.name in node.columns()]
-        pieces = self.estimate.design.structure.coding.pieces
-        affine = all(node.value in LEARNED and not node.args[0].args for node in self.transforms)
-        return affine and all(sum(k for v, k in p.monomial if v in own) < 2 for p in pieces)
+        return self.estimate.design.shape.is_linear_in(self.name)
+
+    @property
+    def weight_varies(self) -> bool:
+        """Whether a new observation's weight changes along the curve."""
+        return self.name in self.weight.columns()
 
     def at(self, x: Array) -> Points:
         if len(x) > (limit := 2 * 10**6 // self.estimate.design.structure.slot_count // 8 + 1024):
@@ -120,7 +119,7 @@ def solved_for(estimate: Estimate, solve_for: str | None, given: Iterable[str]) 
     return name
 
 
-def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any) -> Curve:
+def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: PerRow | None) -> Curve:
     """`weights` is a number or an expression. Without it the fit's own are used, where known."""
     if not isinstance(at, Mapping) or any(np.ndim(value) for value in at.values()):
         raise ModelError("at_form", example=option(at={"z": 1.5}))
@@ -129,14 +128,9 @@ def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: Any)
     model, spec = estimate.design.model, estimate.new_spec
     if absent := [other for other in model.inputs if source.find(other) is None]:
         raise ModelError("at_absent", columns=listing(map(quote, absent)))
-    if isinstance(weights, str):
-        weight = per_row(weights, source)
-    elif weights is not None:
-        weight = fixed_weight(weights)
-    else:
-        weight = (
-            UNKNOWN if why_unknown(estimate, source) else estimate.spec.weights or fixed_weight(1)
-        )
+    weight = new_weight(estimate, source, weights).expression
+    if weight == LISTED:  # a curve has no rows to match a list with
+        raise ModelError("new_weight", value=weights)
     numbers = tuple(dict.fromkeys([*spec.request.numbers, *weight.columns()]))
     used = {source.find(other) for other in (*numbers, *spec.request.labels) if other != name}
     if unused := [key for key in at if key not in used]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from fitline.analysis.inverse.band import LOWER, UPPER, band_of
+from fitline.analysis.inverse.band import Edge, band_of
 from fitline.analysis.inverse.calibration import solutions
 from fitline.analysis.inverse.control import need_intervals
 from fitline.analysis.inverse.curve import Curve, curve_of
@@ -19,10 +19,10 @@ from fitline.numerics.distributions import check_probability, t_upper
 
 
 def sole_curve(estimate: Estimate, what: str) -> Curve:
-    model = estimate.design.model
-    if len(model.inputs) != 1 or model.categories:
+    predictor = estimate.design.shape.sole_predictor
+    if predictor is None:
         raise ModelError("needs_one_predictor", what=Message(f"what.{what}"))
-    return curve_of(estimate, model.inputs[0], {}, None)
+    return curve_of(estimate, predictor, {}, None)
 
 
 def detection_limits(
@@ -54,7 +54,7 @@ def detection_limits(
         level, far = blank.fitted + slope * x, np.array([math.copysign(math.inf, slope)])
         under, over = (far, level) if slope > 0 else (level, far)
         _, lower, upper = band_of(curve, critical, 1 / replicates).between(
-            (UPPER, under), (LOWER, over)
+            (Edge.UPPER, under), (Edge.LOWER, over)
         )
         return float(next(iter(lower[upper > 0]), math.nan))
 

@@ -1,38 +1,47 @@
-"""The readings to calibrate, from numbers or a table, with replicates averaged."""
+"""The readings to calibrate, from numbers or a table, with their weights and dilutions."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from fitline.analysis.tables import beside
+from fitline.analysis.weights import LISTED, UNKNOWN, new_weight, weight_values
 from fitline.design.specify import per_row
 from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import evaluate
-from fitline.formula.syntax import Node, parse_expression
+from fitline.formula.syntax import Node
 from fitline.messages import listing, named, quote
 from fitline.numerics import Array
+from fitline.sources.arguments import PerRow, Vector
 from fitline.sources.block import Request, as_array, place
 from fitline.sources.source import Source
+
+_BLOCK_ROWS = 2**22
+
+
+class Scatter(NamedTuple):
+    """The variance of each sample's mean, as its own replicates estimate it."""
+
+    variance: Array
+    df: Array
 
 
 @dataclass
 class Readings:
-    """`y` is on the model's scale. `replicates` and `weights` are one number, or one for each."""
+    """An array has a value for each reading."""
 
-    given: Array
-    y: Array
+    given: Array  # in the user's units
+    y: Array  # on the model's scale
     rows: Array  # as the user numbers them
-    replicates: Any
-    weights: Any
+    replicates: float | Array
+    weights: PerRow | None  # numbers if the table settles them; else as given, for the curve
     dilution: Array | None
-    carried: pl.DataFrame | None
-    weight_of: Callable[[Array], Array] | None = None  # where the weight is a function of y
-    scatter: tuple[Array, Array] | None = None  # each mean's variance by its own readings; its df
+    carried: pl.DataFrame | None  # the table's other columns
+    weight_in_y: Node | None = None  # the weight, if it depends on the reading alone, as 1/y² does
+    scatter: Scatter | None = None  # once replicates are averaged
 
 
 def read(
@@ -41,77 +50,57 @@ def read(
     *,
     carry: bool,
     columns: Sequence[str],
-    replicates: Any,
-    weights: Any,
+    replicates: float | Vector,
+    weights: PerRow | None,
     dilution: str | float | None,
-    x: str,
+    solving_for: str,
 ) -> Readings:
-    """Several `columns` are taken one after the other."""
+    """Several `columns` of readings are stacked, and the rest of each row is repeated for each."""
     columns = list(dict.fromkeys(map(source.resolve, columns))) or [_only_column(estimate, source)]
-    response, node = estimate.response.name, _weight_node(estimate, source, weights, x)
+    response = estimate.response.name
+    weight, _ = new_weight(estimate, source, weights, observed=[response], solving_for=solving_for)
     factor = None if dilution is None else per_row(str(dilution), source)
-    used = [name for tree in filter(None, [node, factor]) for name in tree.columns()]
-    needed = {name: source.resolve(name) for name in used if name != response}
-    request = Request(tuple(dict.fromkeys([*columns, *needed.values()])), rows=2**22, carry=carry)
-    blocks = list(source.blocks(request))
-    count = sum(map(len, blocks))
+
+    # In a weight or a dilution, the response's name stands for the reading.
+    weight_columns = [] if weight == LISTED else weight.columns()
+    mentioned = [*weight_columns, *(factor.columns() if factor else ())]
+    others = {name: source.resolve(name) for name in mentioned if name != response}
+    wanted = tuple(dict.fromkeys([*columns, *others.values()]))
+    blocks = list(source.blocks(Request(wanted, rows=_BLOCK_ROWS, carry=carry)))
+    row_count, repeats = sum(map(len, blocks)), len(columns)
 
     def stacked(names: Iterable[str]) -> Array:
         return np.concatenate([b.numbers[name] for name in names for b in blocks], dtype=float)
 
-    def one_each(values: Any, name: str) -> Any:
-        checked = _positive(values, count, name)
-        return np.tile(checked, len(columns)) if np.ndim(checked) else checked
-
     given = stacked(columns)
-    rows = np.concatenate([as_array(block.rows) for block in blocks] * len(columns))
-    numbers = {name: stacked([c] * len(columns)) for name, c in needed.items()} | {response: given}
-    if (wrong := np.isinf(given)).any():
-        where = place(source.name, rows[wrong.argmax()])
-        raise DataError("infinite_reading", place=where)
-    if node:
-        found = evaluate(node, numbers, estimate.spec.constants)
-        weights = np.where(found > 0, found, np.nan) if found.ndim else float(found)
-    elif np.ndim(weights):
-        weights = one_each(weights, "new_weights")
-    factors = None if factor is None else np.broadcast_to(evaluate(factor, numbers, {}), rows.shape)
-    if factors is not None:
-        wrong = ~(np.isfinite(factors) & (factors > 0)) & ~np.isnan(given)
-        if wrong.any():
-            where = place(source.name, rows[wrong.argmax()])
-            raise DataError("dilution_not_positive", place=where)
+    rows = np.concatenate([as_array(block.rows) for block in blocks] * repeats)
+    if (infinite := np.isinf(given)).any():
+        raise DataError("infinite_reading", place=place(source.name, rows[infinite.argmax()]))
+    numbers = {name: stacked([found] * repeats) for name, found in others.items()}
+    numbers[response] = given
+
+    if weight == LISTED:
+        weights = _one_for_each(weights, "new_weights", row_count, repeats)
+    elif weight_columns:
+        weights = weight_values(estimate, weight, numbers)
+    elif weight != UNKNOWN:
+        weights = float(evaluate(weight, {}, estimate.spec.constants))
+    in_y = weight_columns and all(n == response or others[n] in columns for n in weight_columns)
+
     carried = None
     if carry and len(source.columns) > len(columns):
         frames = [block.carried for block in blocks if block.carried is not None]
-        carried = pl.concat(frames * len(columns), how="vertical_relaxed").drop(columns)
-    of_y = (
-        node and node.columns() and all(needed.get(n) in (None, *columns) for n in node.columns())
-    )
+        carried = pl.concat(frames * repeats, how="vertical_relaxed").drop(columns)
     return Readings(
-        given,
-        estimate.response.forward(given),
-        rows,
-        one_each(replicates, "replicates"),
-        weights,
-        factors,
-        carried,
-        partial(_weight_at, node, estimate) if node and of_y else None,
+        given=given,
+        y=estimate.response.forward(given),
+        rows=rows,
+        dilution=_dilutions(factor, numbers, given, rows, source.name) if factor else None,
+        replicates=_one_for_each(replicates, "replicates", row_count, repeats),
+        weights=weights,
+        carried=carried,
+        weight_in_y=weight if in_y else None,
     )
-
-
-def _weight_node(estimate: Estimate, source: Source, weights: Any, x: str) -> Node | None:
-    """The weights' expression, if the table can give its value; one in x is for the curve."""
-    if isinstance(weights, str):
-        of_table = source.find(weights) or x not in parse_expression(weights).columns()
-        return per_row(weights, source) if of_table else None
-    node = estimate.spec.weights if weights is None and not estimate.needs_weights else None
-    others = set(node.columns() if node else ()) - {estimate.response.name}
-    return node if x not in others and all(map(source.find, others)) else None
-
-
-def _weight_at(node: Node, estimate: Estimate, y: Array) -> Array:
-    weights = evaluate(node, dict.fromkeys(node.columns(), y), estimate.spec.constants)
-    return np.where(weights > 0, weights, np.nan)
 
 
 def _only_column(estimate: Estimate, source: Source) -> str:
@@ -127,73 +116,22 @@ def _only_column(estimate: Estimate, source: Source) -> str:
     )
 
 
-def _positive(values: Any, count: int, name: str) -> Any:
+def _one_for_each(values: object, option: str, row_count: int, repeats: int) -> float | Array:
+    """One positive number for all the readings, or one for each row of the table."""
     try:
         array = np.asarray(values, dtype=float)
-        if array.shape in ((), (count,)) and (array > 0).all():
-            return array if array.ndim else float(array)
+        if array.shape in ((), (row_count,)) and (array > 0).all():
+            return np.tile(array, repeats) if array.ndim else float(array)
     except (TypeError, ValueError):
         pass
-    raise ModelError("one_for_each_reading", name=named(name), count=count)
+    raise ModelError("one_for_each_reading", name=named(option), count=row_count)
 
 
-def owners(readings: Readings, source: Source, sample: str | None) -> Array:
-    """Which mean each reading goes into: its sample's at its dilution, or else its row's."""
-    keys = [pl.Series("key", readings.rows)]
-    if sample is not None:
-        sample = source.resolve(sample)
-        if readings.carried is None or sample not in readings.carried.columns:
-            raise ModelError("sample_column")
-        keys = [readings.carried[sample].alias("key")]
-        if keys[0].has_nulls():
-            where = place(source.name, readings.rows[keys[0].is_null().arg_true()[0]])
-            raise DataError("sample_missing", place=where, column=quote(sample))
-        keys += [] if readings.dilution is None else [pl.Series("dilution", readings.dilution)]
-    frame = pl.DataFrame(keys)
-    first = frame.with_row_index().select(pl.col("index").first().over(frame.columns))
-    return np.unique(first.to_series().to_numpy(), return_inverse=True)[1]
-
-
-def averaged(
-    estimate: Estimate, readings: Readings, owner: Array, held: Iterable[str], origin: str | None
-) -> Readings:
-    """One reading for each owner. Other columns stay where they are the same throughout it."""
-    filled, first = ~np.isnan(readings.given), np.unique(owner, return_index=True)[1]
-    # Replicates share one variance, so a weight such as 1/y² belongs to their mean.
-    own_weights = np.ndim(readings.weights) and not readings.weight_of
-    mass = np.where(filled, readings.replicates * (readings.weights if own_weights else 1), 0)
-    if (unusable := filled & ~np.isfinite(readings.y * mass)).any():
-        raise DataError("unusable_reading", place=place(origin, readings.rows[unusable.argmax()]))
-    total, df = np.bincount(owner, mass), np.bincount(owner, filled) - 1
-    with np.errstate(invalid="ignore", divide="ignore"):
-        y = np.bincount(owner, np.where(filled, mass * readings.y, 0)) / total
-        squares = np.bincount(owner, np.where(filled, mass * (readings.y - y[owner]) ** 2, 0))
-        variance = np.where(df > 0, squares / df / total, np.nan)
-    carried = None
-    if readings.carried is not None:
-        cells = readings.carried
-        differs = (np.bincount(owner, c.ne_missing(c[first[owner]]).to_numpy()) > 0 for c in cells)
-        uneven = dict(zip(cells.columns, differs, strict=True))
-        for name in (name for name in held if uneven[name].any()):
-            raise DataError(
-                "not_replicates",
-                place=place(origin, readings.rows[first[uneven[name].argmax()]]),
-                column=quote(name),
-            )
-        carried = pl.DataFrame(
-            [c[first].scatter(np.flatnonzero(uneven[c.name]), None) for c in cells]
-        )
-    weights = 1.0 if own_weights else readings.weights
-    if readings.weight_of:
-        weights = readings.weight_of(estimate.response.back(y))
-    counts = np.bincount(owner, filled * readings.replicates).astype(int)
-    return Readings(
-        estimate.response.back(y),
-        y,
-        readings.rows[first],
-        np.where(total > 0, total, np.nan),
-        weights,
-        None if readings.dilution is None else readings.dilution[first],
-        beside(carried, pl.DataFrame({"replicates": counts})),
-        scatter=(variance, df),
-    )
+def _dilutions(
+    factor: Node, numbers: Mapping[str, Array], given: Array, rows: Array, origin: str | None
+) -> Array:
+    dilutions = np.broadcast_to(evaluate(factor, numbers, {}), rows.shape)
+    wrong = ~(np.isfinite(dilutions) & (dilutions > 0)) & ~np.isnan(given)
+    if wrong.any():
+        raise DataError("dilution_not_positive", place=place(origin, rows[wrong.argmax()]))
+    return dilutions

@@ -58,8 +58,7 @@ class PlotContext:
     @property
     def is_simple(self) -> bool:
         """Whether one axis can hold all the predictors."""
-        model = self.estimate.design.model
-        return len(model.inputs) == 1 and not model.categories
+        return self.estimate.design.shape.sole_predictor is not None
 
     @property
     def main_plot(self) -> str:
