@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import fitline as fl
 from fitline.estimate.method import METHODS
@@ -46,6 +47,16 @@ def table(n=90, seed=0):
     return pl.DataFrame({"a": a, "b": b, "g": g, "y": y} | extras)
 
 
+def with_p_value(p, n=12):
+    """A rising line whose slope has exactly this p-value, with s = 2."""
+    x = np.arange(1.0, n + 1)
+    noise = np.random.default_rng(0).normal(size=n)
+    noise -= np.polyval(np.polyfit(x, noise, 1), x)
+    noise *= np.sqrt((n - 2) / (noise @ noise))
+    slope = stats.t.isf(p / 2, n - 2) / np.linalg.norm(x - x.mean())
+    return {"x": x, "y": 5 + 2 * (slope * x + noise)}
+
+
 def near(expected, rel=1e-6, abs=0.0):
     """Published values have about seven digits."""
     return pytest.approx(expected, rel=rel, abs=abs, nan_ok=True)
@@ -55,8 +66,23 @@ def row(table, *columns, index=0):
     return list(table.select(columns).row(index))
 
 
+def said(printed):
+    """Text without its line breaks and alignment."""
+    return " ".join(str(printed).split())
+
+
 def notes(fit):
     return " ".join(map(str, fit.notes))
+
+
+def checks(fit):
+    return {found["check"]: found for found in fit.check().iter_rows(named=True)}
+
+
+def warned(fit):
+    return {
+        name: found["advice"] for name, found in checks(fit).items() if found["status"] == "warning"
+    }
 
 
 def opened(browser, path):

@@ -3,21 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import BASE, EXAMPLES, REFERENCE, R, X, near, needs_reference
+from support import BASE, EXAMPLES, REFERENCE, R, X, checks, near, needs_reference, warned
 
 import fitline as fl
 
 DATA = pd.DataFrame(R["data"])
-
-
-def checks(fit):
-    return {found["check"]: found for found in fit.check().iter_rows(named=True)}
-
-
-def warned(fit):
-    return {
-        name: found["advice"] for name, found in checks(fit).items() if found["status"] == "warning"
-    }
 
 
 @pytest.mark.parametrize(("case", "weights"), [("ols", None), ("weighted", "w")])

@@ -227,6 +227,7 @@ def test_detection_limits_follow_their_definitions(sign, weights):
         t(0.02) * h(0) + t(0.1) * h(found["hubaux_vos", "detection"])
     )
     blank_sd = fit.statistics.sigma / (50**0.5 if weights == "50/(1 + x)" else 1)
+    assert found["ich", "detection"] == near(3.3 * blank_sd / abs(fit.coef[1]))
     assert found["ich", "quantification"] == near(10 * blank_sd / abs(fit.coef[1]))
 
 

@@ -5,16 +5,25 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from support import BASE, ESTIMATORS, EXAMPLES, FORMULA, HOSTILE, X, Y, near, opened, row, table
+from support import (
+    BASE,
+    ESTIMATORS,
+    EXAMPLES,
+    FORMULA,
+    HOSTILE,
+    X,
+    Y,
+    near,
+    opened,
+    row,
+    said,
+    table,
+)
 
 import fitline as fl
 from fitline.render.document import Maths
 
 CORROSION = {"n": 32, "total_ss": 0.1246, "residual_variance": 0.001452}
-
-
-def said(explanation):
-    return " ".join(str(explanation).split())
 
 
 def value_of(latex):

@@ -1,7 +1,9 @@
 """Tables written to files."""
 
+import re
 import shutil
 
+import numpy as np
 import polars as pl
 import pytest
 from support import EXAMPLES, near
@@ -34,3 +36,65 @@ def test_an_output_never_replaces_an_input_and_a_failure_leaves_nothing(tmp_path
         )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["new.csv", "yield.csv"]
     assert data.read_text() == (EXAMPLES / "yield.csv").read_text()
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def write(table, ending):
+        fl.export(table, path := tmp_path / f"t.{ending}")
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("column", "shown"),
+    [
+        ("x", {1 / 3: "0.333333", -0.0: "0", 12345678.9: "12345679", 2e10: "2e10", 1e-7: "1e-7"}),
+        ("x", {np.inf: "∞", -np.inf: "-∞", np.nan: "–", None: "–"}),
+        ("p_value", {0.012345: "0.0123", 1.2345e-5: "1.2e-5", 0.0: "<1e-300", np.nan: "–"}),
+        ("f", {1 / 3: "0.33333"}),
+        ("bias_error", {1 / 3: "0.33"}),
+        ("std_error", {1 / 3: "0.333333"}),
+        ("relative_error", {0.0123: "+1.23%", -0.5: "-50.00%", -1e-9: "+0.00%"}),
+        ("extrapolated", {True: "yes", False: "no", None: "–"}),
+    ],
+)
+def test_how_values_are_typeset(exported, column, shown):
+    lines = exported(pl.DataFrame({column: list(shown)}), "md").read_text("utf-8").splitlines()
+    assert [line.strip("| ").replace("\\", "") for line in lines[2:]] == list(shown.values())
+
+
+def test_the_ends_of_a_narrow_interval_do_not_read_the_same(exported):
+    ends = {"lower": 1e6 + 0.0012345, "upper": 1e6 + 0.0045678}
+    text = exported(pl.DataFrame(ends), "md").read_text("utf-8")
+    assert [float(end) for end in re.findall(r"[\d.]+", text)] == near([*ends.values()], 0, 3e-4)
+
+
+def test_text_is_set_left_and_numbers_right(exported):
+    table = pl.DataFrame({"term": ["a"], "estimate": [1.5]})
+    assert "| :-- | --: |" in exported(table, "md").read_text("utf-8")
+    latex = exported(table, "tex").read_text("utf-8")
+    assert r"\begin{tabular}{lr}" in latex and r"a & 1.5 \\" in latex
+
+
+@pytest.mark.parametrize(("name", "mark"), [("tap", ""), ("样品", "\ufeff")])
+def test_blocks_make_one_csv_which_is_marked_for_excel_only_if_need_be(exported, name, mark):
+    block = pl.DataFrame({"id": [name], "x": [1.5]})
+    assert (
+        exported([block, block], "csv").read_text("utf-8") == f"{mark}id,x\n" + f"{name},1.5\n" * 2
+    )
+
+
+def test_a_sheet_keeps_what_its_numbers_cannot_hold(exported):
+    block = pl.DataFrame({"id": [10**15 + 1, 10**17 + 1], "upper": [np.inf, np.nan]})
+    written = pl.read_excel(exported([block, block], "xlsx"), drop_empty_rows=False)
+    assert written.rows() == [("1000000000000001", "inf"), ("100000000000000001", None)] * 2
+
+
+def test_json_spells_out_an_end_that_is_infinite(run):
+    found = [
+        run("control", EXAMPLES / "yield.csv", side, 65, "--json").out
+        for side in ("--low", "--high")
+    ]
+    assert '"upper": "Infinity"' in found[0] and '"lower": "-Infinity"' in found[1]
