@@ -225,3 +225,41 @@ def test_the_checks_end_in_a_verdict():
     text = said(fl.fit("y ~ x", planted("linearity", 70, 0, 0.009)).check_summary())
     assert "warn of the shape" in text and "nothing wrong" not in text
     assert f"(F = {stats.f.isf(0.009, 1, 67):.3g}, p = 0.009)" in text and "= –" not in text
+
+
+def test_a_negative_code_among_values_that_are_never_negative():
+    x, e = sample(40)
+    y = np.where(np.arange(40) % 20 == 5, -99, 100 * x + 9 * e)
+    assert "-99 repeats in y" in warned(fl.fit(x=x, y=y))["outliers"]
+    assert "-99 repeats in y" in warned(fl.fit(x=x, y=y, method="mm"))["outliers"]
+
+
+def test_a_robust_fit_is_checked_without_its_outliers():
+    x, e = sample(60)
+    y, kept = x + e + 30 * (x == x[30]), x != x[30]
+    found = checks(fl.fit(x=x, y=y, method="huber"))
+    assert found["linearity"]["p_value"] == near(curvature(x[kept], y[kept])[0])
+    assert found["equal_variance"]["p_value"] == near(uneven_scatter(x[kept], y[kept])[0])
+    assert found["normality"]["p_value"] == near(skewness(x[kept], y[kept])[0])
+
+
+def test_only_mm_excuses_a_row_that_is_far_out_in_x():
+    x, e = sample(30)
+    data = {"x": np.r_[30, x[1:]], "y": x + e}
+    assert "influence" in warned(fl.fit("y ~ x", data, method="huber"))
+    assert "influence" not in warned(fl.fit("y ~ x", data, method="mm"))
+
+
+def test_frequencies_are_checked_as_repeated_rows():
+    x, e = sample(24)
+    data, counts = {"x": np.rint(x), "y": x + e}, 1 + np.arange(24) % 3
+    counted = checks(fl.fit("y ~ x", data, frequencies=counts))
+    repeated = checks(fl.fit("y ~ x", {name: v.repeat(counts) for name, v in data.items()}))
+    for check in ("linearity", "equal_variance", "normality"):
+        assert counted[check]["p_value"] == near(repeated[check]["p_value"])
+
+
+def test_a_check_that_passes_suggests_no_remedy():
+    x, e = sample(60)
+    for found in checks(fl.fit(x=x, y=x + e, se=fl.HAC())).values():
+        assert not re.search("[Tt]ry |already", found["advice"])

@@ -127,3 +127,42 @@ def test_group_keys_keep_their_type(keys):
 def test_an_unknown_group_is_named_with_its_row():
     with pytest.raises(fl.FitlineError, match=r'[Rr]ow 2.*"z"'):
         fl.fit_groups("y ~ x", BASE, by="g").predict({"g": ["a", "z", "b"], "x": [1, 2, 3]})
+
+
+def test_a_robust_fit_s_rows_have_huber_s_weights_and_no_deletion_figures():
+    fit = fl.fit("y ~ a + b", DATA, method="huber")
+    found, fitted = fit.influence(), fit.coef[0] + DATA[["a", "b"]].to_numpy() @ fit.coef[1:]
+    weights = np.minimum(1, fit.details.threshold / np.abs(DATA.y - fitted))
+    assert found["fitted", "robust_weight"].to_numpy() == near(np.c_[fitted, weights])
+    assert found["cooks_distance", "dffits"].null_count().row(0) == (90, 90)
+    with pytest.raises(fl.FitlineError, match="DFBETAS"):
+        fit.dfbetas()
+
+
+def test_a_known_sigma_studentises_the_residuals():
+    reference = smf.ols("y ~ a", DATA).fit()
+    expected = reference.resid / (2 * np.sqrt(1 - reference.get_influence().hat_matrix_diag))
+    found = fl.fit("y ~ a", DATA, sigma=2).influence()["studentized"]
+    assert found.to_list() == near(expected.to_list())
+
+
+@pytest.mark.parametrize(("rho", "parameters"), [(0.5, 3), (None, 4)])
+def test_aic_counts_rho_only_if_it_is_estimated(rho, parameters):
+    found = fl.fit("y ~ a", DATA, error_cov=fl.AR1(rho)).statistics
+    assert found.aic == near(2 * parameters - 2 * found.log_likelihood)
+
+
+def test_a_contrast_of_terms_in_extreme_units():
+    fit = fl.fit("y ~ a + b", DATA.assign(a=DATA.a * 1e120))
+    expected = smf.ols("y ~ a + b", DATA).fit().t_test("a + b = 0")
+    found = row(fit.contrast({"a": 1e120, "b": 1}), "estimate", "std_error")
+    assert found == near([expected.effect.item(), expected.sd.item()])
+
+
+@pytest.mark.parametrize(("times", "extrapolated"), [(1.9, False), (2.1, True)])
+def test_a_row_is_off_the_pattern_at_twice_the_largest_leverage(times, extrapolated):
+    """At (d, −d) the leverage is 1/4 + d²/2; at each fitted row it is 3/4."""
+    data = {"a": [-9, 9, 1, -1], "b": [-9, 9, -1, 1], "y": Y[:4]}
+    d = np.sqrt(2 * (times * 3 / 4 - 1 / 4))
+    found = fl.fit("y ~ a + b", data).predict({"a": d, "b": -d})
+    assert found["extrapolated"].to_list() == [extrapolated]

@@ -132,3 +132,21 @@ def test_limits_beyond_a_curve_s_peak_cannot_be_kept_at_any_level():
     fit = fl.fit(x=X, y=Y - (X - 3) ** 2, degree=2)
     with pytest.warns(fl.FitlineWarning, match="at any level"):
         assert fit.control(50, 60).is_empty()
+
+
+def test_a_transform_that_reverses_the_response_keeps_each_limit_on_its_side():
+    fit = fl.fit("I(1/y) ~ x", {"x": X, "y": 1 / Y})
+    window = row(fl.fit(x=X, y=Y).control(4, 10), "lower", "upper")
+    assert row(fit.control(1 / 10, 1 / 4), "lower", "upper") == near(window)
+    assert row(fit.predict(window[0]), "upper") == near([1 / 4])
+
+
+def test_a_standard_on_an_arch_is_read_back_on_its_own_side():
+    x = np.array([1.0, 2, 3, 7, 8, 9])
+    found = fl.fit(x=x, y=x * (10 - x) + (Y - 2 * X) / 9, degree=2).standards()
+    assert found["x_calculated"].to_numpy() == near(x, abs=0.01)
+
+
+def test_a_column_of_the_unknowns_is_not_overwritten_by_the_answer():
+    found = fl.fit("y ~ x", BASE).calibrate({"y": [7], "status": ["urgent"]})
+    assert row(found, "status_input", "status") == ["urgent", "ok"]

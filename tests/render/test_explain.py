@@ -99,3 +99,30 @@ def test_modified_least_squares_shows_which_residuals_it_drops():
     assert k * scale == near(results(solution)["c"], 1e-5)
     beyond = np.flatnonzero(np.abs(y - np.polyval(fit.coef[::-1], x)) > k * scale) + 1
     assert f"down-weighted: {', '.join(map(str, beyond))}." in text
+
+
+def test_a_book_s_rounding_is_carried_into_the_ends_of_an_interval():
+    solution = fl.fit("y ~ x", BASE).explain(decimals=3)
+    b, half, lower, upper = map(
+        float, re.search(r"Δ = (\S+) ± (\S+) = \((\S+), (\S+)\)", said(solution)).groups()
+    )
+    assert [b, lower, upper] == near([round(SLOPE, 3), b - half, b + half])
+    assert rf"{b} \qquad (\text{{exact: }} {SLOPE:.7g})" in solution.markdown()
+
+
+@pytest.mark.parametrize(
+    ("formula", "at", "fitted"),
+    [
+        ("log(y) ~ x", 2, np.exp(np.polyval(np.polyfit(X, np.log(Y), 1), 2))),
+        ("y ~ x + z", {"x": 2, "z": 1}, np.linalg.lstsq(np.c_[X**0, X, Z], Y)[0] @ [1, 2, 1]),
+    ],
+)
+def test_a_prediction_ends_in_the_units_of_the_response(formula, at, fitted):
+    assert f" {fitted:.6g} " in said(fl.fit(formula, BASE).explain(at=at)).split("In the units")[1]
+
+
+def test_a_window_holds_the_other_predictors_where_asked():
+    fit, asked = fl.fit("y ~ x + z", BASE), {"low": 4, "high": 10, "at": {"z": 1}}
+    lower, upper, _ = fit.control(**asked).row(0)
+    text = said(fit.explain(**asked))
+    assert f"{lower:.6g} {upper:.6g}" in text and "ŷ(x) - δ(x) = y₁ ŷ(x) + δ(x) = y₂" in text

@@ -98,3 +98,10 @@ def test_json_spells_out_an_end_that_is_infinite(run):
         for side in ("--low", "--high")
     ]
     assert '"upper": "Infinity"' in found[0] and '"lower": "-Infinity"' in found[1]
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(exported):
+    table = pl.DataFrame({"x": [1.5]})
+    (path := exported(table, "csv")).chmod(0o600)
+    mode = path.stat().st_mode
+    assert exported(table, "csv").stat().st_mode == mode

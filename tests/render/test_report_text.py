@@ -1,10 +1,12 @@
 """What a report says: its verdict, the answer to its question, and the fate of each row."""
 
+import hashlib
 import html
 import re
 
 import numpy as np
 import pytest
+from scipy import stats
 from support import BASE, X, Y, said, with_p_value
 
 import fitline as fl
@@ -78,3 +80,17 @@ def test_the_report_on_groups_counts_the_rows_of_all(report):
     text = report(groups)
     assert "Rows in the table 6 Rows used 5" in text and "2 groups of g" in text
     assert "Each group's data and fit" in text and "Each group's coefficient" in text
+
+
+def test_a_report_names_its_file_and_how_that_was_read(report, tmp_path):
+    (path := tmp_path / "t.csv").write_text("x;y\n1;2,1\n2;3,9\n3;6,2\n4;7,8\n")
+    text = report(fl.fit("y ~ x", path))
+    provenance = text.split("Rows in the table")[1]
+    assert "decimal mark" in provenance and "t.csv" in provenance and "of y on x" in text
+    assert hashlib.sha256(path.read_bytes()).hexdigest() in provenance
+
+
+def test_a_check_s_status_and_figures_stand_beside_it(report):
+    text = report(fl.fit("y ~ x", with_p_value(0.2, n=4)))
+    assert "Is there a relation? warning" in text and "Is the shape right? skipped" in text
+    assert f"F = {stats.f.isf(0.2, 1, 2):.3g}, p = 0.2 " in text

@@ -147,3 +147,15 @@ def test_the_verdict_on_groups_follows_the_test_of_their_slopes(level, words):
     assert 0.01 < stats.f.sf(f, 1, 20) < 0.05
     text = said(fl.fit_groups("y ~ x", data, by="g").summary(level))
     assert words in text and figures_after("(F =", text) == near([f], 5e-5)
+
+
+def test_the_anova_by_term_is_printed_when_asked_for():
+    reference = smf.ols("y ~ x + z", pd.DataFrame(BASE)).fit()
+    text = said(fl.fit("y ~ x + z", BASE).summary(anova=2)).split("Sum of sq.")[1]
+    assert figures_after("z", text, 2) == near([1, reference.tvalues.z**2 * reference.scale], 1e-5)
+    assert "Residual 3" in text and "Regression" not in text and "Notes" not in text
+
+
+def test_a_p_value_too_small_to_hold_is_given_as_a_bound():
+    x = np.arange(300.0)
+    assert "p < 1e-300" in said(fl.fit(x=x, y=x + np.sin(x)))
