@@ -1,5 +1,6 @@
 """Errors and warnings. Each carries a message that names the cause, the place and the remedy."""
 
+import errno
 import inspect
 import warnings
 from collections.abc import Callable, Collection, Hashable, Iterator
@@ -7,31 +8,32 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
-from typing import Any
 
-from fitline.messages import Audience, Message, listing, named, wanted
-from fitline.messages.catalogue import LANGUAGES
+from fitline.messages import Audience, Message, listing, named, verbatim, wanted
+from fitline.messages.catalogue import LANGUAGES, has_template
 
 
 class _Worded(Exception):
-    message: Message
+    """`str()` gives the sentence in English."""
+
+    def __init__(self, message: str | Message, /, **values: object) -> None:
+        """`message` is a key of the catalogue's section `error`, a whole message, or plain text."""
+        if isinstance(message, str):
+            is_key = has_template(f"error.{message}")
+            message = Message(f"error.{message}", **values) if is_key else verbatim(message)
+        self.message = message
+        super().__init__(message.text())
 
     def text(self, lang: str = "en") -> str:
         """The message in `"en"` or `"zh"`."""
         return audience_for(lang).text(self.message)
 
     def __str__(self) -> str:
-        return self.text()
+        return str(self.args[0])  # a KeyError would put it in quotation marks
 
 
 class FitlineError(_Worded):
     """The root of every error that a user can cause."""
-
-    def __init__(self, message: str | Message, /, **values: Any) -> None:
-        """`message` is a key of the catalogue's section `error`, or a whole message."""
-        whole = message if isinstance(message, Message) else Message(f"error.{message}", **values)
-        self.message = whole
-        super().__init__(whole)
 
 
 class DataError(FitlineError, ValueError):
@@ -49,10 +51,6 @@ class UsageError(ModelError):
 class FitlineWarning(_Worded, UserWarning):
     """Part of an answer is missing or means something particular; this says why."""
 
-    def __init__(self, message: Message) -> None:
-        self.message = message
-        super().__init__(message)
-
 
 def require(holds: bool, name: str, value: object, must_be: Message) -> None:
     """Refuse an argument."""
@@ -63,6 +61,12 @@ def require(holds: bool, name: str, value: object, must_be: Message) -> None:
 def require_one_of(name: str, value: object, choices: Collection[object]) -> None:
     known = isinstance(value, Hashable) and value in choices
     require(known, name, value, wanted("one_of", choices=listing(choices, 30)))
+
+
+def system_reason(error: OSError) -> str | Message:
+    """Why a file could not be used, in the reader's language if it is a usual reason."""
+    key = f"system.{errno.errorcode.get(error.errno or 0)}"
+    return Message(key) if has_template(key) else error.strerror or str(error)
 
 
 def audience_for(lang: str) -> Audience:

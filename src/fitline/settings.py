@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,18 @@ def setting(
     )
 
 
-def settings_of(kind: Any) -> dict[str, tuple[Setting, Any]]:
-    """By field: each setting of a dataclass, and its default."""
+class Offered(NamedTuple):
+    field: str
+    setting: Setting
+    default: Any
+
+
+def settings_of(kind: Any) -> dict[str, Offered]:
+    """Each setting of a dataclass, by its name as an option."""
     return {
-        field.name: (field.metadata["setting"], field.default)
+        own.name or field.name: Offered(field.name, own, field.default)
         for field in dataclasses.fields(kind)
-        if "setting" in field.metadata
+        if (own := field.metadata.get("setting"))
     }
 
 

@@ -143,9 +143,9 @@ def test_the_best_of_several_curves_has_bonferroni_s_p_value():
 @pytest.mark.parametrize(
     ("formula", "mean", "advice"),
     [
-        ("y ~ x + x^2", lambda x, z: (x - 5) ** 3, r"degree\W+3"),
-        ("y ~ x + z", lambda x, z: x + 5 * z**2, r"adding z\^2"),
-        ("y ~ log(x)", lambda x, z: 9 * np.log(x) ** 2, r"adding log\(x\)\^2"),
+        ("y ~ x + x^2", lambda x, z: (x - 5) ** 3, r"\+ x\^3"),
+        ("y ~ x + z", lambda x, z: x + 5 * z**2, r"\+ z\^2"),
+        ("y ~ log(x)", lambda x, z: 9 * np.log(x) ** 2, r"\+ log\(x\)\^2"),
         ("y ~ x + z", lambda x, z: (x + 2 * z) ** 2, "interaction"),
     ],
 )

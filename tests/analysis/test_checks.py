@@ -71,7 +71,7 @@ def drifting(rng, n, rho=0.7):
 @pytest.mark.parametrize(
     ("check", "plant", "advice"),
     [
-        ("linearity", lambda x, e, rng: x**2 / 3 + e, "degree=2"),
+        ("linearity", lambda x, e, rng: x**2 / 3 + e, "+ x^2"),
         ("equal_variance", lambda x, e, rng: x + x * e, 'weights="1/x^2"'),
         ("independence", lambda x, e, rng: x + drifting(rng, len(x)), "error_cov=fl.AR1()"),
         ("normality", lambda x, e, rng: x + rng.exponential(size=len(x)), "transform"),
@@ -79,7 +79,7 @@ def drifting(rng, n, rho=0.7):
         (
             "outliers",
             lambda x, e, rng: np.where(np.arange(len(x)) % 50, x + e, -999),
-            "missing=[-999]",
+            "-999 repeats",
         ),
     ],
 )

@@ -168,7 +168,7 @@ def test_when_no_x_will_do():
     fit = fl.fit(data=EXAMPLES / "yield.csv")
     with pytest.warns(fl.FitlineWarning) as caught:
         assert fit.control(66, 69).is_empty()
-    said = caught[0].message.args[0].values
+    said = caught[0].message.message.values
     assert len(fit.control(said["low"] - 1e-3, said["high"] + 1e-3)) == 1
     assert len(fit.control(66, 69, level=said["attainable"])) == 1
     with pytest.warns(fl.FitlineWarning, match="No temperature_c"):

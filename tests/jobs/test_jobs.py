@@ -83,17 +83,19 @@ def test_a_job_written_by_hand(folder, run):
     ("change", "message"),
     [
         ({"format": "fitline model"}, "not a job"),
+        ({"question": {"name": "predict", "at": [[1], [1, 2]]}}, "differ in length"),
+        ({"estimator": {"huberk": 2}}, "not a setting.*huber_k"),
         ({"format_version": 2}, "newer"),
-        ({"question": {"name": "guess"}}, "question must be one of"),
+        ({"question": {"name": "guess"}}, '"name" is one of'),
         ({"model": {"formul": "y ~ x"}}, '"formul" is not a setting.*formula'),
         ({"model": {"degree": "two"}}, '"degree" must be a whole number'),
-        ({"estimator": {"penalty": 2}}, "penalty cannot be combined with"),
-        ({"question": {"name": "scatter"}, "model": {"degree": 2}}, 'no use for "model"'),
+        ({"estimator": {"penalty": 2}}, "penalty=2.0 cannot be combined with"),
+        ({"question": {"name": "scatter"}, "model": {"degree": 2}}, '"model" is not a setting'),
     ],
 )
 def test_a_faulty_job_is_named(change, message, folder):
     with pytest.raises(fl.FitlineError, match=message):
-        jobs.answer(jobs.loads(json.dumps(JOB | change)))
+        list(jobs.answer(jobs.loads(json.dumps(JOB | change))).blocks())
 
 
 values = st.recursive(

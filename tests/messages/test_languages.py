@@ -91,10 +91,11 @@ def test_an_error_is_worded_for_whoever_asked(tmp_path, run):
     assert "第 5 行" in chinese and "--missing 13O" in chinese
 
 
-def test_advice_is_worded_for_whoever_asked(run):
-    path = EXAMPLES / "free_fall.csv"
-    assert "degree=2" in " ".join(fl.fit(data=path).check()["advice"])
-    assert "--degree 2" in " ".join(row["advice"] for row in run("check", path, "--json").json)
+def test_advice_is_worded_for_whoever_asked(run, tmp_path):
+    rows = (f"{x},{x + (-1) ** x / 10 + 9 * (x == 5)}\n" for x in range(12))
+    (path := tmp_path / "t.csv").write_text("x,y\n" + "".join(rows))
+    assert 'method="mm"' in " ".join(fl.fit(data=path).check()["advice"])
+    assert "--method mm" in " ".join(row["advice"] for row in run("check", path, "--json").json)
 
 
 def test_a_warning_carries_its_message_and_names_the_caller(run):

@@ -9,7 +9,7 @@ import polars as pl
 
 from fitline.analysis.inference import regression_test, subspace_test
 from fitline.analysis.tables import table_of_rows
-from fitline.errors import ModelError, require_one_of
+from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.model import term_name
 from fitline.numerics import Array
@@ -20,8 +20,8 @@ _NUMBERS = ("sum_sq", "mean_sq", "f", "p_value", "f_critical")
 
 def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
     check_probability(level)
-    if kind is not None:
-        require_one_of("anova", kind, (1, 2, 3))
+    if kind not in (None, 1, 2, 3):
+        raise ModelError("anova_type", value=kind)
     df_residual = estimate.df_residual
     if not estimate.method.has_tests:
         if kind is not None:

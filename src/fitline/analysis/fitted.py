@@ -14,6 +14,7 @@ from fitline.design.values import Values
 from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
+from fitline.messages import Option
 from fitline.numerics import Array
 
 # A row is off the predictors' pattern when its leverage is this many times any fitted row's.
@@ -30,15 +31,15 @@ class FittedModel:
     saved_leverage: float | None = None
     saved_means: dict[str, float] | None = None
 
-    def checked_rows(self, asker: str) -> FittedRows:
-        """The rows, still as they were fitted. `asker` names the call that needs them."""
+    def checked_rows(self, call: str) -> FittedRows:
+        """The rows, still as they were fitted. `call` names the question that needs them."""
         if self.rows is None:
-            raise ModelError("needs_rows", what=asker)
+            raise ModelError("needs_rows", what=Option({call: None}, "call"))
         self.rows.check_unchanged()
         return self.rows
 
     def diagnostics(self) -> Diagnostics | None:
-        return Diagnostics(self.checked_rows("check()")) if self.rows else None
+        return Diagnostics(self.checked_rows("check")) if self.rows else None
 
     @property
     def input_paths(self) -> tuple[Path, ...]:
@@ -76,8 +77,10 @@ class FittedModel:
 
     def _over_rows(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T | None:
         """None if the data has changed since the fit."""
+        assert self.rows is not None
         try:
-            return self.checked_rows("").fold(summarise, merge)
+            self.rows.check_unchanged()
+            return self.rows.fold(summarise, merge)
         except DataError:
             return None
 

@@ -1,7 +1,7 @@
 """The result of a fit."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
@@ -22,12 +22,18 @@ from fitline.questions.check import Check
 from fitline.questions.control import Control
 from fitline.questions.detection_limits import DetectionLimits
 from fitline.questions.explain import Explain
-from fitline.questions.of_model import Asked, ModelAnswer, ModelQuestion, model_questions, posed
-from fitline.questions.plot import Plot
+from fitline.questions.of_model import (
+    Asked,
+    ModelAnswer,
+    ModelQuestion,
+    from_keywords,
+    model_questions,
+)
 from fitline.questions.predict import Predict
 from fitline.questions.standards import Standards
 from fitline.questions.summary import Summary
 from fitline.render.files import write_text
+from fitline.render.plots.context import Overlay
 from fitline.render.printout import Printout
 from fitline.render.summary import summary
 from fitline.sources.arguments import (
@@ -252,17 +258,17 @@ class Fit:
 
         There is a row for each input row, null where it was left out. `studentized` is external.
         """
-        return influence.influence(self._estimate, self._model.checked_rows("influence()"))
+        return influence.influence(self._estimate, self._model.checked_rows("influence"))
 
     def dfbetas(self) -> pl.DataFrame:
         """How many standard errors each row moves each coefficient. Rows are as in `influence`."""
-        return influence.dfbetas(self._estimate, self._model.checked_rows("dfbetas()"))
+        return influence.dfbetas(self._estimate, self._model.checked_rows("dfbetas"))
 
     def vif(self) -> pl.DataFrame:
         """`term, vif`: how much collinearity inflates each coefficient's variance."""
         if self._estimate.method.has_leverage:
             return influence.vif(self._estimate)
-        return influence.vif(self._model.checked_rows("vif()").baseline)
+        return influence.vif(self._model.checked_rows("vif").baseline)
 
     def check(self, lang: str = "en") -> pl.DataFrame:
         """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""
@@ -289,12 +295,15 @@ class Fit:
             ax: Axes to draw on; several, for the added-variable plots of several predictors.
             level: Of the bands.
             lang: `"en"` or `"zh"`.
-            question: The arguments of `control` or `calibrate`, for those two kinds.
+            question: The arguments of `control` or `calibrate`, for those two kinds. For
+                `fit`, `at` holds all but one of several predictors.
         """
-        drawn: type[ModelQuestion] = {q.plot: q for q in model_questions() if q.section}.get(
-            kind, Plot
+        for drawn in model_questions():
+            if drawn.section and drawn.plot == kind:
+                return self._answer(from_keywords(drawn, question), level, lang).figure(kind, ax)
+        return self._answer(Summary(), level, lang).figure(
+            kind, ax, from_keywords(Overlay, question)
         )
-        return self._answer(posed(drawn, question), level, lang).figure(kind, ax)
 
     def report(
         self,
@@ -315,13 +324,15 @@ class Fit:
         known = {kind.section: kind for kind in model_questions() if kind.section}
         if len(asked) > 1 or not asked.keys() <= known.keys():
             raise ModelError("one_question", known=listing(known), asked=listing(asked))
-        question: ModelQuestion = Summary()
+        sections = []
         for name, given in asked.items():
             arguments: dict[str, Any] = dict(given)
-            level = arguments.pop("level", level)
-            question = posed(known[name], arguments)
-        answer = replace(self._answer(question, level, lang), anova_type=anova)
-        write_text(path, answer.report(command), self._model.input_paths)
+            own_level = arguments.pop("level", level)
+            sections += self._answer(
+                from_keywords(known[name], arguments), own_level, lang
+            ).sections()
+        page = self._answer(Summary(), level, lang).report_with(sections, anova, command)
+        write_text(path, page, self._model.input_paths)
 
     def explain(
         self,

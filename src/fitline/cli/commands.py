@@ -15,13 +15,15 @@ from fitline.cli.parameters import Command, Group, Parameter, parameters_of, val
 from fitline.cli.spelling import command_spelling
 from fitline.errors import FitlineError, UsageError, listening
 from fitline.estimate.method import method_settings
-from fitline.jobs.job import Estimator, Job, ModelOptions, NewFile
+from fitline.jobs.job import Estimator, Job, ModelOptions, parts_used_by
 from fitline.messages import Audience, listing
 from fitline.questions.question import QUESTIONS, Question
 from fitline.questions.shared_settings import FITTING, TEACHING, USING
 from fitline.render.progress import progress
 from fitline.settings import Setting
 from fitline.sources.files.options import ReadOptions
+
+_PANELS = {ModelOptions: "Model", Estimator: "Method", ReadOptions: "Reading the file"}
 
 Typed = Mapping[str, Any]  # by each option's name; None where it was not given
 
@@ -58,47 +60,37 @@ class _JobOptions:
     """The options that make a job with one kind of question."""
 
     def __init__(self, question: type[Question]) -> None:
-        self._question = question
-        own = parameters_of(question)
-        job = parameters_of(Job)
-        fits, has_model = question.takes != "data", question.takes == "model"
-        parts = {
-            "job": {name: job[name] for name in job if name == "data" or name in question.offers},
-            "model": parameters_of(ModelOptions, "Model") if has_model else {},
-            "estimator": parameters_of(Estimator, "Method") if fits else {},
-            "settings": _of_all_methods() if fits else {},
-            "reading": parameters_of(ReadOptions, "Reading the file"),
-            "new_file": parameters_of(NewFile)
-            if any(p.setting.or_file for p in own.values())
-            else {},
+        self._question, self._own = question, parameters_of(question)
+        self._of_job = {
+            name: parameter
+            for name, parameter in parameters_of(Job).items()
+            if name in ("data", *question.offers)
         }
-        # Where the question has an option of the same name, such as simulate's seed, it is its own.
-        taken = {parameter.name for parameter in own.values()}
-        parts = {
-            key: {f: p for f, p in part.items() if p.name not in taken}
-            for key, part in parts.items()
-        }
-        self._parts = {
-            "job": parts.pop("job"),
-            "question": own,
-            "new_file": parts.pop("new_file"),
-            **parts,
-        }
+        self._kinds = parts_used_by(question)
+        self._parts: dict[str, dict[str, Parameter]] = {}
+        for key, kind in self._kinds.items():
+            self._add_part(key, parameters_of(kind, _PANELS.get(kind)))
+            if kind is Estimator:
+                self._add_part("settings", _of_all_methods())
 
     @property
     def parameters(self) -> list[Parameter]:
-        return [parameter for part in self._parts.values() for parameter in part.values()]
+        parts = (self._of_job, self._own, *self._parts.values())
+        return [parameter for part in parts for parameter in part.values()]
 
     def job(self, typed: Typed) -> Job:
         given = {key: values_of(part, typed) for key, part in self._parts.items()}
+        if "estimator" in given:
+            given["estimator"]["settings"] = given["settings"]
+        parts = {key: kind(**given[key]) for key, kind in self._kinds.items()}
         return Job(
-            question=self._question(**given["question"]),
-            reading=ReadOptions(**given["reading"]),
-            model=ModelOptions(**given["model"]),
-            estimator=Estimator(**given["estimator"], settings=given["settings"]),
-            new_file=NewFile(**given["new_file"]),
-            **given["job"],
+            self._question(**values_of(self._own, typed)), **parts, **values_of(self._of_job, typed)
         )
+
+    def _add_part(self, key: str, parameters: dict[str, Parameter]) -> None:
+        """An option that the question has too, as simulate has a seed, is the question's."""
+        taken = {parameter.name for parameter in self._own.values()}
+        self._parts[key] = {field: p for field, p in parameters.items() if p.name not in taken}
 
 
 def _of_all_methods() -> dict[str, Parameter]:

@@ -73,44 +73,40 @@ class Output:
 
     def deliver(self, job: Job, answer: Answer) -> None:
         told = self._tell_notes(answer, [])
+        # An overview, such as a fit's summary, is more than its table: a file cannot replace it.
         record = answer.record() if self.json or self.out else None
-        if self.json and self.out and record is None:
+        is_overview = record is not None
+        if self.json and self.out and not is_overview:
             raise UsageError("incompatible", first=named("json"), second=named("out"))
-        # A file takes the place of what would be printed, unless that is more than the table.
-        out = self.out or (None if self.plot else answer.default_file)
-        prints = record is not None or not (out or answer.default_file)
-        document = answer.document() if prints and not self.json else None
-        self._write_files(job, answer, out, quietly=prints)
+        out = self.out or (answer.default_file and (self.plot or answer.default_file))
+        document = answer.document() if not self.json and (is_overview or not out) else None
+        self._write_pages(answer, self.plot if self.plot != out else None)
+        if out:
+            self._export(answer, out, quietly=is_overview)
         if document is not None:
             print(as_text(document))
-        elif record is not None:
+        elif is_overview:
             print(as_json(record))
-        elif prints:
+        elif not out:
             (_print_json if self.json else self._print_table)(answer.blocks())
         self._tell_notes(answer, told)
+        if self.save_job:  # last, since only now is the job known to work
+            write_text(self.save_job, jobs.dumps(job, Path(self.save_job).parent))
 
-    def _write_files(self, job: Job, answer: Answer, out: str | None, quietly: bool) -> None:
-        model = answer.model_file() if self.save else None
-        figure = answer.figure(self.plot_kind) if self.plot else None
+    def _write_pages(self, answer: Answer, plot: str | None) -> None:
+        if self.save:
+            write_text(self.save, answer.model_file())
+        if plot:
+            save_figure(answer.figure(self.plot_kind), plot)
         if self.report:
             write_text(self.report, answer.report(shlex.join(["fitline", *ARGUMENTS.get()])))
-        if self.plot and figure:
-            save_figure(figure, self.plot)
-        if out:
-            with progress(self.audience):
-                rows = answer.export(Path(out))
-            if not quietly:
-                self.tell(
-                    Message(
-                        "command.wrote" if rows is None else "command.wrote_rows",
-                        count=rows,
-                        path=out,
-                    )
-                )
-        if self.save and model:
-            write_text(self.save, model)
-        if self.save_job:
-            write_text(self.save_job, jobs.dumps(job, Path(self.save_job).parent))
+
+    def _export(self, answer: Answer, path: str, quietly: bool) -> None:
+        with progress(self.audience):
+            rows = answer.export(Path(path))
+        if not quietly:
+            key = "command.wrote" if rows is None else "command.wrote_rows"
+            self.tell(Message(key, count=rows, path=path))
 
     def _tell_notes(self, answer: Answer, told: list[Message]) -> list[Message]:
         for remark in answer.notes:

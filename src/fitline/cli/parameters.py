@@ -12,6 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 from fitline.errors import UsageError
 from fitline.estimate.method import METHODS
 from fitline.messages import Audience, listing, named, option
+from fitline.messages.catalogue import LANGUAGES
 from fitline.settings import Setting, settings_of
 
 
@@ -97,8 +98,8 @@ class Parameter:
 def parameters_of(kind: Any, panel: str | None = None) -> dict[str, Parameter]:
     """For a dataclass's settings, by field."""
     return {
-        field: Parameter(setting.name or field, setting, default, panel)
-        for field, (setting, default) in settings_of(kind).items()
+        field: Parameter(name, setting, default, panel)
+        for name, (field, setting, default) in settings_of(kind).items()
     }
 
 
@@ -131,10 +132,16 @@ class Command(TyperCommand):
         return _with_bare_flags(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given: Counter[Any] = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        values, _, order = self.make_parser(ctx).parse_args(list(args))
+        given: Counter[Any] = Counter(order)
+        lang = values.get("lang")
         for declared, count in given.items():
             if count > 1 and not (
                 declared.multiple or declared.nargs != 1 or ctx.resilient_parsing
             ):
-                raise BadParameter(Audience().say("error.given_twice"), ctx, declared)
+                raise BadParameter(
+                    Audience(lang if lang in LANGUAGES else "en").say("error.given_twice"),
+                    ctx,
+                    declared,
+                )
         return super().parse_args(ctx, args)

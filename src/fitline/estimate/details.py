@@ -25,6 +25,9 @@ class Details:
             raise AttributeError(name)
         return self.found.get(name)
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.found))
+
     def __dir__(self) -> tuple[str, ...]:
         return detail_names()
 

@@ -94,7 +94,9 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
     if n < len(design.names) and rank >= n and (options.method.needs_spare_rows or n <= 2):
-        raise DataError("too_few_rows", terms=len(design.names), rows=n)
+        raise DataError(
+            "too_few_rows" if n > 2 else "too_few_rows_at_all", terms=len(design.names), rows=n
+        )
     if not rank:
         raise DataError("all_terms_zero")
     df = n - rank

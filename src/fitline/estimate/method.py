@@ -86,9 +86,9 @@ def method_named(name: object) -> type[Method]:
 def method_settings() -> dict[str, Setting]:
     """Those of all the methods, by their names as options."""
     return {
-        own.name or field: own
+        name: own.setting
         for method in METHODS.values()
-        for field, (own, _) in settings_of(method).items()
+        for name, own in settings_of(method).items()
     }
 
 

@@ -77,6 +77,8 @@ class Options:
             chosen["se"] = (
                 named("cluster") if isinstance(self.se, Cluster) else option(se=self.se_name)
             )
+        if isinstance(self.error_cov, AR1) and self.error_cov.rho is not None:
+            chosen["error_cov"] = option(rho=self.error_cov.rho)
         clashes = [(name, "method") for name in chosen if name not in self.method.goes_with]
         clashes += [pair for pair in _INCOMPATIBLE if chosen.keys() >= set(pair)]
         if self.frequencies and isinstance(self.se, HAC):  # repeated rows have no order

@@ -41,11 +41,11 @@ def answer(job: Job, audience: Audience | None = None, on_cluster: bool = False)
 def _with_new_rows(job: Job) -> Question:
     """The question, with the file that holds its rows in place of their values."""
     question, in_file = job.question, job.new_file != NewFile()
-    for field, (setting, _) in settings_of(question).items():
+    for name, (field, setting, _) in settings_of(question).items():
         if not setting.or_file:
             continue
         if (getattr(question, field) is not None) == in_file:
-            raise UsageError("values_or_file", values=named(setting.name or field))
+            raise UsageError("values_or_file", values=named(name))
         if in_file:
             file: Any = job.reading.second_file(
                 job.new_file.new or job.data, job.new_file.new_sheet
@@ -90,7 +90,9 @@ class _JobSubject:
     def _source(self) -> Source:
         """Opened once, since standard input cannot be read twice."""
         if self.job.data is None:
-            raise UsageError("data_or_given")
+            raise UsageError(
+                "data_or_given" if self.job.question.takes == "model" else "no_data_file"
+            )
         return open_source(self.job.reading.file(self.job.data, self.on_cluster))
 
     def _arguments(self, formula: str | None = None) -> dict[str, Any]:

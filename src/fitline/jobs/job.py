@@ -7,7 +7,7 @@ from typing import Any
 from fitline.errors import UsageError
 from fitline.estimate.method import Method, method_named
 from fitline.estimate.options import AR1, HAC, Cluster
-from fitline.messages import named, option
+from fitline.messages import option
 from fitline.questions.question import Question
 from fitline.settings import setting, settings_of
 from fitline.sources.files.options import ReadOptions
@@ -57,10 +57,11 @@ class Estimator:
 
     def _method(self) -> Method:
         kind = method_named(self.method)
-        fields = {own.name or name: name for name, (own, _) in settings_of(kind).items()}
-        for name in self.settings.keys() - fields.keys():
-            raise UsageError("incompatible", first=named(name), second=option(method=self.method))
-        return kind(**{fields[name]: value for name, value in self.settings.items()})
+        offered = settings_of(kind)
+        if foreign := [name for name in self.settings if name not in offered]:
+            given = option(**{foreign[0]: self.settings[foreign[0]]})
+            raise UsageError("incompatible", first=given, second=option(method=self.method))
+        return kind(**{offered[name].field: value for name, value in self.settings.items()})
 
     def _error_cov(self) -> AR1 | str | None:
         if self.matrix_file and self.rho is not None:
@@ -89,6 +90,18 @@ class NewFile:
         str, "A file with the new rows.", "FILE", flags=("--new", "--unknowns")
     )
     new_sheet: str | None = setting(str, "Their sheet, in that file or else in DATA.", "NAME")
+
+
+def parts_used_by(question: type[Question]) -> dict[str, type]:
+    """By their fields in a job."""
+    parts: dict[str, type] = {}
+    if any(own.setting.or_file for own in settings_of(question).values()):
+        parts["new_file"] = NewFile
+    if question.takes == "model":
+        parts["model"] = ModelOptions
+    if question.takes != "data":
+        parts["estimator"] = Estimator
+    return parts | {"reading": ReadOptions}
 
 
 @dataclass(frozen=True)

@@ -1,34 +1,34 @@
 """A job as JSON, and back. docs/jobs.md describes the format."""
 
+import glob
 import json
+import math
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from fitline.errors import DataError, require_one_of
+from fitline.errors import DataError, system_reason
 from fitline.estimate.method import method_settings
-from fitline.jobs.job import Estimator, Job, ModelOptions, NewFile
+from fitline.jobs.job import Estimator, Job, parts_used_by
 from fitline.messages import listing, quote, wanted
 from fitline.questions.question import QUESTIONS
 from fitline.settings import Setting, settings_of
 from fitline.sources.arguments import PathLike
-from fitline.sources.files.options import ReadOptions
 from fitline.storage.plain_json import as_json
 
 FORMAT, FORMAT_VERSION = "fitline job", 1
 MOST_BYTES = 2**24
 
-_PARTS = {"reading": ReadOptions, "model": ModelOptions, "new_file": NewFile}
-
 
 def dumps(job: Job, folder: Path | None = None) -> str:
     """With its paths relative to `folder`, so that the job can be moved along with its data."""
     if folder is not None:
-        job = job.with_paths(lambda path: _relative(path, folder))
-    parts = {name: _given(getattr(job, name)) for name in _PARTS}
-    parts["estimator"] = _given(job.estimator) | dict(job.estimator.settings)
+        job = job.with_paths(lambda path: _relative(path, folder.resolve()))
+    parts = {name: _given(getattr(job, name)) for name in parts_used_by(type(job.question))}
+    parts.get("estimator", {}).update(job.estimator.settings)
     record = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -46,10 +46,8 @@ def load(path: PathLike) -> Job:
         with path.open("rb") as file:
             job = loads(file.read(MOST_BYTES), str(path))
     except OSError as error:
-        raise DataError("cannot_open", path=path, reason=error.strerror) from None
-    return job.with_paths(
-        lambda given: given if given == "-" else str(path.parent / Path(given).expanduser())
-    )
+        raise DataError("cannot_open", path=path, reason=system_reason(error)) from None
+    return job.with_paths(lambda given: _within(path.parent, given))
 
 
 def loads(text: str | bytes, name: str = "JSON") -> Job:
@@ -60,26 +58,18 @@ def loads(text: str | bytes, name: str = "JSON") -> Job:
         raise DataError("job_not_json", file=name, reason=str(error)) from None
     if not isinstance(record, dict) or record.pop("format", None) != FORMAT:
         raise DataError("not_a_job", file=name)
-    if record.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise DataError("job_newer", file=name)
-    reader = _Reader(name)
-    asked = reader.part(record, "question")
-    require_one_of("question", kind := asked.pop("name", None), QUESTIONS)
-    parts = {key: reader.build(of, reader.part(record, key)) for key, of in _PARTS.items()}
-    question, estimator = (
-        reader.build(QUESTIONS[kind], asked),
-        reader.estimator(reader.part(record, "estimator")),
-    )
-    job: Job = reader.build(Job, record, question=question, estimator=estimator, **parts)
-    reader.refuse_unused_parts(job)
-    return job
+    version = record.pop("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        newer = isinstance(version, int) and version > FORMAT_VERSION
+        raise DataError("job_newer" if newer else "not_a_job", file=name)
+    return _Reader(name).job(record)
 
 
 def _given(part: Any) -> dict[str, Any]:
     """The settings that are not at their defaults, by their names as options."""
     return {
-        setting.name or field: value
-        for field, (setting, default) in settings_of(part).items()
+        name: value
+        for name, (field, _, default) in settings_of(part).items()
         if (value := getattr(part, field)) != default
     }
 
@@ -90,62 +80,70 @@ def _relative(path: str, folder: Path) -> str:
     return path.replace(os.sep, "/")
 
 
+def _within(folder: Path, given: str) -> str:
+    path = Path(given).expanduser()
+    if given == "-" or (folder / path).exists() or not re.search(r"[*?[]", given):
+        return given if given == "-" else str(folder / path)
+    return str(Path(glob.escape(str(folder)), path))  # only the job's own part is a pattern
+
+
 class _Reader:
     """People edit jobs, so each fault is named."""
 
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def part(self, record: dict[str, Any], key: str) -> dict[str, Any]:
-        part = record.pop(key, {})
-        if not isinstance(part, dict):
-            raise self._wrong_form(key, part, dict)
-        return part
+    def job(self, record: dict[str, Any]) -> Job:
+        asked = self._object("question", record.get("question"))
+        question = QUESTIONS.get(str(asked.get("name")))
+        if question is None:
+            raise DataError("job_question", file=self._name, known=listing(sorted(QUESTIONS), 30))
+        kinds, parts = parts_used_by(question), {}
+        given = self._fields(Job, record, ["question", *kinds])
+        for key, kind in kinds.items():
+            saved, of_methods = (
+                self._object(key, record.get(key)),
+                method_settings() if kind is Estimator else {},
+            )
+            own = self._fields(kind, saved, of_methods)
+            if of_methods:
+                own["settings"] = self._values(of_methods, saved)
+            parts[key] = kind(**own)
+        return Job(question(**self._fields(question, asked, ["name"])), **given, **parts)
 
-    def build(self, kind: Any, saved: Mapping[str, Any], **others: Any) -> Any:
-        known = {own.name or field: (field, own) for field, (own, _) in settings_of(kind).items()}
-        for key in saved.keys() - known.keys():
-            raise DataError("job_key", file=self._name, key=quote(key), known=listing(known, 30))
-        given = {key: value for key, value in saved.items() if value is not None}
-        return kind(
-            **{known[key][0]: self._value(key, v, known[key][1]) for key, v in given.items()},
-            **others,
-        )
+    def _object(self, key: str, value: Any) -> dict[str, Any]:
+        if not isinstance(value, dict | None):
+            raise self._wrong_form(key, value, dict)
+        return value or {}
 
-    def estimator(self, saved: dict[str, Any]) -> Estimator:
-        settings = {
-            key: self._value(key, saved.pop(key), own)
-            for key, own in method_settings().items()
-            if key in saved
-        }
-        estimator: Estimator = self.build(Estimator, saved, settings=settings)
-        return estimator
+    def _fields(
+        self, kind: Any, saved: dict[str, Any], other_keys: Iterable[str]
+    ) -> dict[str, Any]:
+        offered = settings_of(kind)
+        known = [*offered, *other_keys]
+        if unknown := [key for key in saved if key not in known]:
+            raise DataError(
+                "job_key", file=self._name, key=quote(unknown[0]), known=listing(known, 30)
+            )
+        values = self._values({name: own.setting for name, own in offered.items()}, saved)
+        return {offered[name].field: value for name, value in values.items()}
 
-    def refuse_unused_parts(self, job: Job) -> None:
-        question = job.question
-        used = {
-            "model": question.takes == "model",
-            "estimator": question.takes != "data",
-            "new_file": any(own.or_file for own, _ in settings_of(question).values()),
-        }
-        for key in (key for key, is_used in used.items() if not is_used):
-            if (part := getattr(job, key)) != type(part)():
-                raise DataError("job_part", file=self._name, key=quote(key), question=question.name)
-
-    def _value(self, key: str, value: Any, setting: Setting) -> Any:
-        try:
-            return _in_form(value, setting.form)
-        except (TypeError, OverflowError):
-            raise self._wrong_form(key, value, setting.form) from None
+    def _values(self, settings: Mapping[str, Setting], saved: dict[str, Any]) -> dict[str, Any]:
+        """Null, or nothing in a list, leaves a setting at its default."""
+        values = {}
+        for key, setting in settings.items():
+            if saved.get(key) not in (None, [], {}):
+                try:
+                    values[key] = _in_form(saved[key], setting.form)
+                except (TypeError, OverflowError):
+                    raise self._wrong_form(key, saved[key], setting.form) from None
+        return values
 
     def _wrong_form(self, key: str, value: Any, form: Any) -> DataError:
-        name = (get_origin(form) is list and "list") or getattr(form, "__name__", "dict")
+        name = "list" if get_origin(form) is list else getattr(form, "__name__", "dict")
+        shown = json.dumps(value, ensure_ascii=False)[:60]
         return DataError(
-            "job_value",
-            file=self._name,
-            key=quote(key),
-            wanted=wanted(name),
-            value=quote(json.dumps(value)),
+            "job_value", file=self._name, key=quote(key), wanted=wanted(name), value=shown
         )
 
 
@@ -158,13 +156,22 @@ def _in_form(value: Any, form: Any) -> Any:
         )
     if form is str and type(value) in (str, int, float):
         return str(value)
-    if form is float and type(value) in (int, float):
-        return float(value)
+    if form is float and (type(value) in (int, float) or value in ("Infinity", "-Infinity", None)):
+        return math.nan if value is None else float(value)
     if form in (int, bool) and type(value) is form:
         return value
-    if form in (dict, dict | list) and isinstance(value, form):
-        columns = value.values() if isinstance(value, dict) else value
-        cells = (cell for c in columns for cell in (c if isinstance(c, list) else [c]))
-        if not any(isinstance(cell, dict | list) for cell in cells):
-            return value
+    if form == dict | list and not isinstance(value, dict):  # rows, or one value for each
+        rows = [
+            row if isinstance(row, list) else [row]
+            for row in (value if isinstance(value, list) else [value])
+        ]
+        return _of_plain_cells(rows, rows)
+    if form in (dict, dict | list) and isinstance(value, dict):
+        return _of_plain_cells(value, [c if isinstance(c, list) else [c] for c in value.values()])
     raise TypeError
+
+
+def _of_plain_cells(value: Any, lines: list[list[Any]]) -> Any:
+    if not all(lines) or any(isinstance(cell, dict | list) for line in lines for cell in line):
+        raise TypeError
+    return value

@@ -1,6 +1,6 @@
 """Everything that fitline says to people: a key and its values, worded for whoever asked."""
 
-from fitline.messages.message import Audience, Message, note, wanted
+from fitline.messages.message import Audience, Message, note, verbatim, wanted
 from fitline.messages.options import Option, named, option, read_option
 from fitline.messages.quoting import listing, quote
 
@@ -14,5 +14,6 @@ __all__ = [
     "option",
     "quote",
     "read_option",
+    "verbatim",
     "wanted",
 ]

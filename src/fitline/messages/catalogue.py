@@ -23,3 +23,7 @@ def template(lang: str, key: str, singular: bool) -> str:
         if key in (found := templates(lang, topic)):
             return found.get(f"{key}_one", found[key]) if singular else found[key]
     raise KeyError(key)
+
+
+def has_template(key: str) -> bool:
+    return any(key in templates("en", topic) for topic in TOPICS)

@@ -37,6 +37,11 @@ def note(key: str, /, **values: Any) -> Message:
     return Message(f"note.{key}", **values)
 
 
+def verbatim(text: str) -> Message:
+    """Text that reads the same in every language."""
+    return Message("word.itself", text=text)
+
+
 def wanted(key: str, /, **values: Any) -> Message:
     """What an argument must be, such as "above 0"."""
     return Message(f"wanted.{key}", **values)

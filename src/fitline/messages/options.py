@@ -63,7 +63,11 @@ _PYTHON_FORMS = {
     "lags": "se=fl.HAC({})",
     "points": "{}",
 }
-_PYTHON_CALLS = {"scatter": "fl.scatter()", "inspect": "fl.read(path).layout"}
+_PYTHON_CALLS = {
+    "scatter": "fl.scatter()",
+    "run": "fitline.jobs.load()",
+    "inspect": "fl.read(path).layout",
+}
 
 
 def python_spelling(advised: Option) -> str:

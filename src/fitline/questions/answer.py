@@ -31,7 +31,7 @@ class Answer:
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         """The main table, a block at a time, so that it may be of any size."""
-        raise not_offered("json")
+        raise self._lacking("json")
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -56,18 +56,21 @@ class Answer:
 
     def figure(self, kind: str | None = None) -> "Figure":
         """By default, the plot that shows the answer best."""
-        raise not_offered("plot")
+        raise self._lacking("plot")
 
     def report(self, command: str | None = None) -> str:
         """A whole HTML page, which quotes the command that asked."""
-        raise not_offered("report")
+        raise self._lacking("report")
 
     def model_file(self) -> str:
-        raise not_offered("save")
+        raise self._lacking("save")
 
     def export(self, path: Path) -> int | None:
         """Write it in the format that the name ends with. Returns the rows, for a table."""
         return export(self.blocks(), path)
+
+    def _lacking(self, output: str) -> UsageError:
+        return not_offered(output)
 
 
 def not_offered(output: str) -> UsageError:
@@ -84,7 +87,7 @@ class TableAnswer(Answer):
         yield self.whole
 
 
-def heard(blocks: Iterator[pl.DataFrame], notes: list[Message]) -> Iterator[pl.DataFrame]:
+def noting_warnings(blocks: Iterator[pl.DataFrame], notes: list[Message]) -> Iterator[pl.DataFrame]:
     """The blocks, with whatever their making warns of added to `notes`."""
 
     def add(message: Message) -> None:

@@ -43,6 +43,7 @@ class Calibrate(ModelQuestion):
 
     name = section = "calibrate"
     topic = shared.USING
+    first_result = "y"
     plot = "calibration"
 
     def table(self, asked: Asked) -> pl.DataFrame:

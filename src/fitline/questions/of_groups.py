@@ -7,6 +7,8 @@ import polars as pl
 
 from fitline.analysis.account import Account, digests
 from fitline.analysis.group_models import GroupModels
+from fitline.errors import UsageError
+from fitline.messages import named
 from fitline.questions.answer import Answer
 from fitline.render import group_summary
 from fitline.render.document import Document, Lead
@@ -15,11 +17,16 @@ _SHOWN_GROUPS = 30
 
 
 @dataclass(eq=False)
-class GroupsAnswer(Answer):
-    """The groups side by side."""
-
+class AnswerByGroup(Answer):
     groups: GroupModels
     level: float
+
+    def _lacking(self, output: str) -> UsageError:
+        return UsageError("not_with_groups", output=named(output))
+
+
+class GroupsAnswer(AnswerByGroup):
+    """The groups side by side."""
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         yield self.groups.tables.coefficients(self.level)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from fitline.analysis.fitted import FittedModel
 from fitline.errors import FitlineError, ModelError
 from fitline.estimate.notes import notes_on
 from fitline.messages import Audience, listing, quote
-from fitline.questions.answer import Answer, heard
+from fitline.questions.answer import Answer, noting_warnings
 from fitline.questions.question import QUESTIONS, Question, Subject
 from fitline.render.checks import overall_verdict
 from fitline.render.document import Document, Lead
@@ -27,6 +27,9 @@ from fitline.storage import model_file
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+T = TypeVar("T")
 
 
 class Asked(NamedTuple):
@@ -45,6 +48,8 @@ class ModelQuestion(Question):
     # report on the model itself holds the answer.
     section: ClassVar[str | None] = None
     plot: ClassVar[str | None] = None  # the kind that shows the answer, if not the fit's own
+    first_result: ClassVar[str | None] = None  # its own first column, where the user's come before
+    shows_notes: ClassVar[bool] = False  # its document holds the fit's notes
     streams: ClassVar[bool] = False  # its table may be too large to keep
 
     @abstractmethod
@@ -70,25 +75,30 @@ class ModelQuestion(Question):
         """What its plot draws over the fit."""
         return None
 
+    @property
+    def anova_type(self) -> int | None:
+        """Of its report's ANOVA, if that is by term."""
+        return None
+
     def companions(self) -> "tuple[ModelQuestion, ...]":
         """Questions whose answers its report adds, where the model can give them."""
         return ()
 
     def answer(self, subject: Subject) -> Answer:
         asked = Asked(subject.model(), subject.level, subject.audience)
-        return ModelAnswer(asked.audience, self, asked, notes=list(notes_on(asked.model.estimate)))
+        notes = [] if self.shows_notes else list(notes_on(asked.model.estimate))
+        return ModelAnswer(asked.audience, self, asked, notes=notes)
 
 
 @dataclass(eq=False)
 class ModelAnswer(Answer):
     question: ModelQuestion
     asked: Asked
-    anova_type: int | None = None  # of the report's ANOVA table
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         if not self.question.streams:
-            return iter([self._start])
-        return heard(self.question.blocks(self.asked), self.notes)
+            return iter([self._first_rows])
+        return noting_warnings(self.question.blocks(self.asked), self.notes)
 
     @cached_property
     def context(self) -> PlotContext:
@@ -117,31 +127,45 @@ class ModelAnswer(Answer):
         return self.question.record(self.asked)
 
     def figure(
-        self, kind: str | None = None, ax: "Axes | Sequence[Axes] | None" = None
+        self,
+        kind: str | None = None,
+        ax: "Axes | Sequence[Axes] | None" = None,
+        overlay: Overlay | None = None,
     ) -> "Figure":
         from fitline.render.plots.draw import drawings, figure_of
 
-        context, kind = self.context, kind or self.question.plot
-        if self.question.plot in (None, kind):
-            context = replace(context, overlay=self.question.overlay(self) or Overlay())
-        return figure_of(drawings(context, kind or context.main_plot), ax)
+        kind = kind or self.question.plot or self.context.main_plot
+        if kind == self.question.plot:
+            overlay = self.question.overlay(self)
+        return figure_of(drawings(replace(self.context, overlay=overlay or Overlay()), kind), ax)
 
     def report(self, command: str | None = None) -> str:
+        return self.report_with(self.sections(), self.question.anova_type, command)
+
+    def report_with(
+        self, sections: Sequence[Section], anova_type: int | None, command: str | None
+    ) -> str:
         from fitline.render.report import report
 
+        return report(
+            self.context, self.findings, self.verdict, anova_type, sections, self.account, command
+        )
+
+    def sections(self) -> list[Section]:
+        """What a report on the model adds for this question."""
         sections = [self._section()] if self.question.section else []
         for companion in self.question.companions():
             with suppress(FitlineError):
-                sections.append(ModelAnswer(self.audience, companion, self.asked)._section())
-        return report(self.context, self.findings, self.anova_type, sections, self.account, command)
+                sections += ModelAnswer(self.audience, companion, self.asked).sections()
+        return sections
 
     def model_file(self) -> str:
         return model_file.dumps(self.asked.model)
 
     @cached_property
-    def _start(self) -> pl.DataFrame:
+    def _first_rows(self) -> pl.DataFrame:
         """The whole table or, of one that streams, more rows than a page shows."""
-        blocks, taken = heard(self.question.blocks(self.asked), self.notes), []
+        blocks, taken = noting_warnings(self.question.blocks(self.asked), self.notes), []
         for block in blocks:
             taken.append(block)
             if sum(map(len, taken)) > MOST_ROWS:
@@ -149,13 +173,15 @@ class ModelAnswer(Answer):
         return pl.concat(taken, how="vertical_relaxed")
 
     def _section(self) -> Section:
-        question, table = self.question, self._start
+        question, table = self.question, self._first_rows
         on_the_model = list(notes_on(self.asked.model.estimate))
         remarks = [self.audience.text(n) for n in self.notes if n not in on_the_model]
         return Section(
             heading=self.audience.say(f"report.{question.section}"),
             paragraphs=[*filter(None, [question.introduction(self.asked)]), *remarks],
             table=question.in_report(table),
+            inputs=table.columns.index(question.first_result) if question.first_result else 0,
+            level=self.asked.level,
             plot=question.plot,
             overlay=question.overlay(self),
         )
@@ -165,9 +191,9 @@ def model_questions() -> list[type[ModelQuestion]]:
     return [kind for kind in QUESTIONS.values() if issubclass(kind, ModelQuestion)]
 
 
-def posed(kind: type[ModelQuestion], arguments: Mapping[str, Any]) -> ModelQuestion:
-    """A question from keyword arguments that no signature has checked."""
-    known = [field.name for field in fields(kind)]
-    for name in arguments.keys() - set(known):
-        raise ModelError("unknown_argument", name=quote(name), known=listing(known, 20))
+def from_keywords(kind: type[T], arguments: Mapping[str, Any]) -> T:
+    """A dataclass from keyword arguments that no signature has checked."""
+    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    if unknown := [name for name in arguments if name not in known]:
+        raise ModelError("unknown_argument", name=quote(unknown[0]), known=listing(known, 20))
     return kind(**arguments)

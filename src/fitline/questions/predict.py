@@ -9,7 +9,8 @@ from fitline.analysis.group_models import GroupModels
 from fitline.analysis.group_prediction import predict_by_group
 from fitline.analysis.prediction import Predictor
 from fitline.questions import shared_settings as shared
-from fitline.questions.answer import Answer, heard
+from fitline.questions.answer import Answer, noting_warnings
+from fitline.questions.of_groups import AnswerByGroup
 from fitline.questions.of_model import Asked, ModelQuestion
 from fitline.questions.question import Subject, register
 from fitline.settings import setting
@@ -35,12 +36,13 @@ class Predict(ModelQuestion):
 
     name = section = "predict"
     topic = shared.USING
+    first_result = "fitted"
     streams = True
 
     def answer(self, subject: Subject) -> Answer:
         if not self.by:
             return super().answer(subject)
-        return _GroupPredictions(subject.audience, self, subject.groups(self.by), subject.level)
+        return _GroupPredictions(subject.audience, subject.groups(self.by), subject.level, self)
 
     def table(self, asked: Asked) -> pl.DataFrame:
         return self._predictor(asked).whole()
@@ -61,10 +63,8 @@ class Predict(ModelQuestion):
 
 
 @dataclass(eq=False)
-class _GroupPredictions(Answer):
+class _GroupPredictions(AnswerByGroup):
     question: Predict
-    groups: GroupModels
-    level: float
 
     def blocks(self) -> Iterator[pl.DataFrame]:
-        return heard(self.question.blocks_by_group(self.groups, self.level), self.notes)
+        return noting_warnings(self.question.blocks_by_group(self.groups, self.level), self.notes)

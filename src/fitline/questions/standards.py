@@ -22,4 +22,4 @@ class Standards(ModelQuestion):
     topic = shared.USING
 
     def table(self, asked: Asked) -> pl.DataFrame:
-        return standards(asked.model.estimate, asked.model.checked_rows("standards()"))
+        return standards(asked.model.estimate, asked.model.checked_rows("standards"))

@@ -34,13 +34,15 @@ class Summary(ModelQuestion):
     name = "fit"
     topic = shared.FITTING
     offers = (*Question.offers, "save")
+    shows_notes = True
+
+    @property
+    def anova_type(self) -> int | None:
+        return self.anova
 
     def answer(self, subject: Subject) -> Answer:
         if not self.by:
-            asked = Asked(subject.model(), subject.level, subject.audience)
-            return ModelAnswer(
-                subject.audience, self, asked, self.anova
-            )  # its summary has the notes
+            return super().answer(subject)
         if self.anova:
             raise UsageError("incompatible", first=named("by"), second=named("anova"))
         return GroupsAnswer(subject.audience, subject.groups(self.by), subject.level)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fitline.errors import DataError
+from fitline.errors import DataError, system_reason
 from fitline.messages import listing
 from fitline.sources.arguments import PathLike
 
@@ -35,7 +35,7 @@ def writing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
         yield draft
         draft.replace(target)
     except OSError as error:
-        raise DataError("cannot_write", path=path, reason=error.strerror or error) from None
+        raise DataError("cannot_write", path=path, reason=system_reason(error)) from None
     finally:
         draft.unlink(missing_ok=True)
 

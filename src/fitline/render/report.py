@@ -11,8 +11,8 @@ from fitline.analysis.inference import statistics
 from fitline.formula.model import Model
 from fitline.messages import Audience, listing
 from fitline.render import summary
-from fitline.render.checks import check_entries, overall_verdict
-from fitline.render.document import Entries, Entry, Gallery, Heading, Paragraph, Part
+from fitline.render.checks import check_entries
+from fitline.render.document import Entries, Entry, Gallery, Heading, Lead, Paragraph, Part
 from fitline.render.html import as_page
 from fitline.render.plots.canvas import as_svg
 from fitline.render.plots.context import PlotContext
@@ -23,6 +23,7 @@ from fitline.render.section import MOST_ROWS, Section, abridged, in_panels
 def report(
     context: PlotContext,
     findings: list[Finding],
+    verdict: Lead,
     anova_type: int | None,
     sections: Sequence[Section],
     account: Account | None,
@@ -30,7 +31,7 @@ def report(
 ) -> str:
     estimate, level, audience = context.estimate, context.level, context.audience
     document: list[Part] = [
-        overall_verdict(estimate, findings, level, audience),
+        verdict,
         summary.equation(estimate),
         Paragraph(summary.method_line(estimate, audience)),
         _gallery(context, context.main_plot, *estimate.method.plots),
@@ -66,11 +67,11 @@ def _section(context: PlotContext, section: Section) -> Iterator[Part]:
     yield Heading(section.heading)
     yield from map(Paragraph, section.paragraphs)
     if len(section.table):
-        yield from in_panels(section.table, context.audience)
+        yield from in_panels(section, context.audience)
     overlay = section.overlay
     # With several predictors there is one curve to draw only if the others are held.
     if section.plot and overlay and (context.is_simple or overlay.at):
-        yield _gallery(replace(context, overlay=overlay), section.plot)
+        yield _gallery(replace(context, overlay=overlay, level=section.level), section.plot)
 
 
 def _gallery(context: PlotContext, *kinds: str) -> Gallery:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 import polars as pl
+from rich.cells import cell_len
 
 from fitline.messages import Audience
-from fitline.messages.catalogue import templates
 from fitline.render.document import Paragraph, Part, Table
 from fitline.render.numbers import answer_table
 from fitline.render.plots.context import Overlay
 
 MOST_ROWS, _MOST_CHARACTERS = 200, 100
-_PAGE_COLUMNS, _MOST_COLUMNS = 12, 200
+_PAGE_CHARACTERS, _MOST_PANELS = 112, 20  # what fits across a page, padding included
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,8 @@ class Section:
     heading: str
     paragraphs: Sequence[str]
     table: pl.DataFrame
+    inputs: int  # how many of its columns, at the start, are the user's own
+    level: float
     plot: str | None
     overlay: Overlay | None
 
@@ -32,31 +33,35 @@ def abridged(table: Table, audience: Audience) -> list[Part]:
     return [replace(table, rows=rows), *more * (len(table.rows) > MOST_ROWS)]
 
 
-def in_panels(frame: pl.DataFrame, audience: Audience) -> Iterator[Part]:
+def in_panels(section: Section, audience: Audience) -> Iterator[Part]:
     """A table too wide for the page goes on in further ones, each led by its first column.
 
-    Our own columns come last, after the user's. They stay together, in the first panel.
+    The first has all the results, and the user's leading columns as far as they fit.
     """
-    if frame.width <= _PAGE_COLUMNS:
-        yield from abridged(answer_table(frame[: MOST_ROWS + 1], audience), audience)
-        return
-    first, *others = frame.columns
-    step = _PAGE_COLUMNS - 1
-    results = list(takewhile(_is_result, others[::-1]))[:step][::-1]
-    inputs = others[: len(others) - len(results)]
-    # Text is what tells the rows apart, so it goes beside the results where there is room.
-    names = [name for name in inputs if frame.schema[name] == pl.String][: step - len(results)]
-    rest = [name for name in inputs if name not in names]
-    yield from in_panels(frame[[first, *names, *results]], audience)
-    yield Paragraph(audience.say("report.other_columns"))
-    for start in range(0, min(len(rest), _MOST_COLUMNS), step):
-        yield from in_panels(frame[:MOST_ROWS, [first, *rest[start : start + step]]], audience)
-    if (unshown := len(rest) - start - step) > 0:
+    table, *more = abridged(answer_table(section.table[: MOST_ROWS + 1], audience), audience)
+    assert isinstance(table, Table)
+    widths = [
+        2 + max(map(cell_len, [*name.split(), *cells]))  # a heading may wrap
+        for name, *cells in zip(table.header, *table.rows, strict=True)
+    ]
+    results = list(range(max(section.inputs, 1), len(widths)))
+    panels: list[list[int]] = [[0]]
+    for column in range(1, section.inputs):
+        beside = results if len(panels) == 1 else []
+        if sum(widths[j] for j in (*panels[-1], column, *beside)) > _PAGE_CHARACTERS:
+            panels.append([0])
+        panels[-1].append(column)
+    yield from (_some_columns(table, panels[0] + results), *more)
+    if len(panels) > 1:
+        yield Paragraph(audience.say("report.other_columns"))
+        yield from (_some_columns(table, panel) for panel in panels[1:_MOST_PANELS])
+    if unshown := sum(len(panel) - 1 for panel in panels[_MOST_PANELS:]):
         yield Paragraph(audience.say("report.unshown_columns", number=unshown))
 
 
-def _is_result(column: str) -> bool:
-    return column in ("x", "y") or f"answer.{column}" in templates("en", "results")
+def _some_columns(table: Table, chosen: list[int]) -> Table:
+    header, *rows = ([row[j] for j in chosen] for row in (table.header, *table.rows))
+    return Table(header, rows, [k for k, j in enumerate(chosen) if j in table.text_columns])
 
 
 def _shortened(cell: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from fitline.errors import DataError
-from fitline.messages import Message, listing, quote
+from fitline.messages import Message, listing, quote, verbatim
 from fitline.sources.block import Block, Request
 from fitline.sources.progress import watched
 from fitline.sources.threads import fold
@@ -123,7 +123,7 @@ class Source(ABC):
         folded, known = _fold(name), self._by_folded_name
         close = difflib.get_close_matches(folded, known, n=3)
         close += [key for key in known if len(folded) > 2 and folded in key and key not in close]
-        nearest = [Message("word.itself", text=quote(known[key][0])) for key in close[:3]]
+        nearest = [verbatim(quote(known[key][0])) for key in close[:3]]
         return Message(
             "error.misspelled_column" if close else "error.unknown_column",
             table=self.title,

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from fitline.analysis.fitted import FittedModel
-from fitline.errors import DataError, FitlineError
+from fitline.errors import DataError, FitlineError, system_reason
 from fitline.storage import format_1, format_2
 from fitline.storage.plain_json import plain
 
@@ -31,8 +31,8 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-class _FromNewerVersion(Exception):
-    pass
+class _NotReadable(Exception):
+    """The file is sound, but no model that this version can use. It carries the error's key."""
 
 
 def dumps(model: FittedModel) -> str:
@@ -47,13 +47,16 @@ def load(path: Path, try_out: Callable[[FittedModel], object]) -> FittedModel:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError
-        model = format_2.model_of(_in_newest_format(json.loads(path.read_bytes())))
+        saved = json.loads(path.read_bytes())
+        if saved["format"] == "fitline job":
+            raise _NotReadable("job_as_model")
+        model = format_2.model_of(_in_newest_format(saved))
         with np.errstate(all="ignore"):
             try_out(model)
     except OSError as error:
-        raise DataError("cannot_open", path=path, reason=error.strerror) from None
-    except _FromNewerVersion:
-        raise DataError("model_newer", path=path) from None
+        raise DataError("cannot_open", path=path, reason=system_reason(error)) from None
+    except _NotReadable as why:
+        raise DataError(why.args[0], path=path) from None
     except _SIGNS_OF_DAMAGE:
         raise DataError("model_damaged", path=path) from None
     return model
@@ -76,12 +79,12 @@ def _in_newest_format(saved: dict[str, Any]) -> dict[str, Any]:
     if saved["format"] != FORMAT:
         raise ValueError
     if saved["format_version"] > NEWEST:
-        raise _FromNewerVersion
+        raise _NotReadable("model_newer")
     if saved.pop("checksum") != checksum(saved):
         raise ValueError
     record = {key: value for key, value in saved.items() if not key.startswith("format")}
     for version in range(int(saved["format_version"]), NEWEST):
         record = _MIGRATIONS[version](record)
     if not format_2.is_understood(record):
-        raise _FromNewerVersion
+        raise _NotReadable("model_newer")
     return record

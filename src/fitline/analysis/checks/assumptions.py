@@ -9,7 +9,7 @@ from fitline.analysis.checks.diagnostics import Diagnostics, SubsetFit
 from fitline.analysis.checks.finding import SIGNIFICANCE, Finding, outcome, skipped
 from fitline.estimate.whitened import Whitened
 from fitline.formula.syntax import Node, power
-from fitline.messages import option
+from fitline.messages import option, quote
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value
 from fitline.numerics.summaries import add_each
@@ -133,12 +133,9 @@ class Assumptions:
         term = power(
             base if base.op in ("column", "call") else Node("call", (base,), "I"), exponent
         )
-        alone = len(self.ols.design.model.inputs) == 1 and base.op == "column"
-        if alone:
-            return finding.adding(
-                "try_degree", degree=option(degree=exponent), term=term.text(True)
-            )
-        return finding.adding("try_power", term=term.text(True))
+        return finding.adding(
+            "try_power", formula=quote(f"{self.ols.design.model.formula} + {term.text(True)}", 1000)
+        )
 
     def _lack_of_fit(self) -> tuple[float, float, float, str] | None:
         """Against the scatter among replicates, where there are enough of them."""

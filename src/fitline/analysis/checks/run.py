@@ -43,6 +43,13 @@ def run_checks(estimate: Estimate, diagnostics: Diagnostics | None) -> list[Find
     if _finds_a_code(found["outliers"]):  # no method makes up for that
         allowed_for.pop("outliers", None)
     found |= {check: found[check].allowed_for(key) for check, key in allowed_for.items()}
+    for check in ("equal_variance", "independence"):
+        advised = found[check].advice[-1].key
+        if (
+            advised in ("advice.try_hc3", "advice.try_ar1")
+            and "se" not in estimate.method.goes_with
+        ):
+            found[check] = found[check].adding("with_least_squares")
     if found["independence"].warns and found["linearity"].warns:
         found["independence"] = found["independence"].adding("curve_first")
     found["relation"] = _relation(estimate, found)
@@ -67,7 +74,7 @@ def _of_residuals(estimate: Estimate, diagnostics: Diagnostics) -> dict[str, Fin
 
 
 def _finds_a_code(outliers: Finding) -> bool:
-    return outliers.advice[0].key == "advice.missing_code"
+    return outliers.advice[0].key.startswith("advice.missing_code")
 
 
 def _compared(with_them: Finding, without: Finding) -> Finding:

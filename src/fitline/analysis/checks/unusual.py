@@ -53,7 +53,8 @@ def missing_codes(diagnostics: Diagnostics) -> Iterator[Message]:
     for value, columns in columns_with.items():
         code = int(value) if value.is_integer() else value
         remedy = read_option(missing=[code])
-        yield advice("missing_code", value=code, columns=listing(columns), remedy=remedy)
+        key = "missing_code" if diagnostics.rows.dataset.source.name else "missing_code_in_frame"
+        yield advice(key, value=code, columns=listing(columns), remedy=remedy)
 
 
 def conclusions_changed(diagnostics: Diagnostics) -> list[str]:

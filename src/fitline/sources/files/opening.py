@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fitline.errors import DataError
+from fitline.errors import DataError, system_reason
 from fitline.sources.files.delimited import TextGrid
 from fitline.sources.files.grid import Grid
 from fitline.sources.files.options import File
@@ -42,7 +42,7 @@ def open_file(path: Path, options: File) -> Source:
             return source
         return _open_spooled(path, options)
     except OSError as error:
-        raise DataError("cannot_open", path=path, reason=error.strerror) from None
+        raise DataError("cannot_open", path=path, reason=system_reason(error)) from None
 
 
 def _open_spooled(path: Path, options: File) -> Source:

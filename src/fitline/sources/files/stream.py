@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import chardet
 
-from fitline.errors import DataError
+from fitline.errors import DataError, system_reason
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["cp1252", "gb18030", "big5"]
@@ -28,7 +28,7 @@ def raw_chunks(path: Path, name: str) -> Iterator[bytes]:
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise DataError("does_not_unpack", file=name) from None
     except OSError as error:
-        raise DataError("cannot_read", file=name, reason=error.strerror) from None
+        raise DataError("cannot_read", file=name, reason=system_reason(error)) from None
 
 
 def _to_line_end(file: BinaryIO, size: int) -> int:
