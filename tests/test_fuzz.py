@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from support import BASE, ROOT
 
 import fitline as fl
+from fitline.files import cells
 from fitline.formula.expressions import evaluate
 from fitline.formula.syntax import parse_expression
-from fitline.sources.files import cells
 from fitline.storage import model_file
 
 TOKENS = [*"xzgy", *"+-*/:^().,~{}`\"'=", "**", "0", "1", "2", "0.5", "1e999", " ", "温"]
@@ -116,7 +116,7 @@ def test_bytes(tmp_path_factory, rest, start):
 
 @given(st.text("0123456789.,-+eE%$() '−１", max_size=9), st.sampled_from(".,"))
 def test_a_cell_that_reads_as_a_number_has_its_digits(cell, mark):
-    value = cells.to_numbers(pl.Series([cell]), mark)[0]
+    value = cells.to_numbers(pl.Series([cell]), mark)[0][0]
     if value is not None and "e" not in cell.lower():
         digits = "".join(filter(str.isdigit, cells.plain(cell))).strip("0")
         assert np.format_float_positional(abs(value)).replace(".", "").strip("0") == digits

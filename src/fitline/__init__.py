@@ -1,10 +1,11 @@
 """Linear regression from the file to the decision."""
 
 from fitline.api.exploration import compare, scatter
-from fitline.api.files import export, load, read
+from fitline.api.files import export, load
 from fitline.api.fit import Fit
 from fitline.api.fitting import fit, fit_groups
 from fitline.api.groups import Groups
+from fitline.api.reading import read
 from fitline.api.teaching import from_summary, simulate
 from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimate.options import AR1, HAC, Cluster

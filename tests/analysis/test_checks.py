@@ -139,8 +139,8 @@ def test_the_air_quality_code_is_named(run):
         "C6H6(GT)",
         "-x",
         "CO(GT)",
-    ).out
-    assert "--missing -200" in " ".join(out.split())
+    ).err
+    assert "--missing -200" in out
 
 
 def test_what_cannot_be_checked_says_why(tmp_path):

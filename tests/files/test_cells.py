@@ -7,10 +7,6 @@ from support import near
 
 import fitline as fl
 
-CRASHES = pytest.mark.xfail(
-    raises=TypeError, strict=True, reason="a code with a comma, in a file with decimal points"
-)
-
 
 @pytest.fixture
 def column(tmp_path):
@@ -69,8 +65,8 @@ def test_gaps(column, gap):
     [
         (["1,5", "-99,90", "2,5", "4"], "-99,9"),
         (["1,5", "-99,90", "2,5", "4"], "-99.9"),
-        pytest.param(["1.5", "-99.90", "2.5", "4"], "-99,9", marks=CRASHES),
-        pytest.param(["1.5", "9999", "2.5", "4"], "9,999", marks=CRASHES),
+        (["1.5", "-99.90", "2.5", "4"], "-99,9"),
+        (["1.5", "9999", "2.5", "4"], "9,999"),
     ],
 )
 def test_a_missing_code_may_be_typed_with_either_mark(column, cells, code):

@@ -232,8 +232,7 @@ def test_years_as_names(save):
         ("x,y\n<0.5,n.d.\n" + BODY, 'row 2, column "x": "<0.5"'),
         ("x,y\n" + BODY + "n.d.,n.d.\n", "row 8"),
         ("x,y\n" + BODY + "7,inf\n", "row 8.*infinite"),
-        ("x,y\n" + BODY + "\nu,v\n" + BODY, 'row 9, column "x": "u"'),
-        ("x,y\n" + BODY + "7,15%\n", "row 8.*same unit"),
+        ("x,y\n" + BODY + "7,15%\n", "row 8.*percent"),
         ("x;y\n1;2,5\n2;3,5\n3;4.5\n", 'row 4.*decimal mark is ","'),
         ("x\ty\n1\t1,234\n2\t2,345\n3\t3,756\n", 'decimal=","'),
         ("x;y\n1;1.234\n2;2.345\n3;3.756\n", 'decimal=","'),
@@ -243,9 +242,9 @@ def test_years_as_names(save):
         ("x,y\n" + BODY.replace(".", ","), "row 2 has 3 cells"),
         ("x,y\n" + BODY + "7", "row 8 has 1 cell.*truncated"),
         ("x,y\n" + BODY + '7,"14', "never closed"),
-        ("x,y,x\n1,2,3\n4,5,6\n", '2 columns named "x"'),
+        ("x,y,x\n1,2,3\n4,5,6\n", 'named "x".*column_1, column_3'),
         ("x,y\n" + "".join(f"id{k},{k}\n" for k in range(9)), "If it is an ID"),
-        ("u,v\n" + BODY, 'columns are "u", "v".*encoding='),
+        ("u,v\n" + BODY, 'columns are "u", "v".*range='),
         (labelled() + "Sample 7,OVER,OVER\n", 'row 8, column "x"'),
         (labelled(start="id,x,y\nSample 0,OVER,OVER\n"), 'row 2, column "x"'),
         (labelled('a""b""'), "row 3: a quotation mark"),
@@ -295,7 +294,15 @@ def test_labels_that_look_alike(save):
 def test_what_only_the_far_end_of_a_long_file_shows(save):
     rows = "".join(f"{'NA' if k % 3 else 'EU'};{k};{k % 7}\n" for k in range(90_000))
     assert "read as a label" in notes(fl.fit("y ~ g", save("g;x;y\n" + rows)))
-    assert fl.fit("y ~ g", save("g;x;y\n" + rows + "US;NA;1\n")).statistics.n == 30_001
+    assert (
+        fl.fit(
+            "y ~ g", fl.read(path := save("g;x;y\n" + rows + "US;NA;1\n"), missing="NA")
+        ).statistics.n
+        == 30_001
+    )
+    assert fl.fit("y ~ g", fl.read(path, keep="NA")).statistics.n == 90_001
+    with pytest.raises(fl.FitlineError, match="spelled like the other labels"):
+        fl.fit("y ~ g", path)
     with pytest.raises(fl.FitlineError, match='row 90002, column "x"'):
         fl.fit("y ~ x", save("g;x;y\n" + rows + "EU;13O;1\n" + rows))
     with pytest.raises(fl.FitlineError, match="row 90002 has 4 cells"):

@@ -33,6 +33,8 @@ COMMANDS = [
     "standards standards.csv --degree 2",
     "explain yield.csv --at 125 --decimals 4",
     "simulate simulation.csv --outlier 4,10 --methods ols,hc3 --replications 5 --seed 3 --rho 0.3",
+    "inspect yield.csv --range A1:B8 --kinds yield_pct=number",
+    "fit batches.csv 'strength_mpa ~ cure_h' --where \"batch != 'B'\" --exclude 3:cracked",
     "scatter yield.csv -y yield_pct",
 ]
 

@@ -1,55 +1,82 @@
 """What became of every input row, and which files the rows came from."""
 
 import hashlib
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from fitline.design.values import Values
+from fitline.estimate.first_pass import DataSummary
 from fitline.estimate.rows import FittedRows
 from fitline.messages import Message
-from fitline.sources.block import as_array
+from fitline.sources.block import Request, as_array, kind_of_note
 from fitline.sources.source import Origin, Source
 
 _MOST_LISTED, _MOST_FILES = 201, 50
 
 
+_Kind = tuple[str, str | None]  # a key, and the user's own reason or condition
+_Listed = dict[_Kind, list[int]]
+
+
+class Omission(NamedTuple):
+    kind: _Kind
+    size: int
+    rows: Sequence[int] = ()  # the first of them
+
+
 class Account(NamedTuple):
     rows: int
     used: int
-    left_out: dict[str, tuple[int, list[int]]]  # by reason: how many, and the first of them
+    left_out: list[Omission]
     reading: tuple[Message, ...]
     files: list[tuple[str, str | None]]  # each one's name and SHA-256, unless it has changed
 
 
 def account_of(rows: FittedRows) -> Account:
-    found, source = rows.summary, rows.dataset.source
-    request = rows.dataset.spec.request
+    found, request = rows.summary, rows.dataset.spec.request
 
-    def summarise(values: Values) -> tuple[Any, ...]:
+    def summarise(values: Values) -> _Listed:
         block, gone = values.block, np.isnan(values.spread(np.zeros(len(values))))
         gaps = [np.isnan(block.numbers[name]) for name in request.numbers]
         missing = np.logical_or.reduce(
             gaps + [block.labels[name].codes < 0 for name in request.labels]
         )
-        return tuple(
-            as_array(block.rows)[why][:_MOST_LISTED].tolist() for why in (missing, gone & ~missing)
-        )
-
-    left_out = {}
-    if found.missing or found.weightless:
-        listed = rows.fold(
-            summarise, lambda a, b: tuple((x + y)[:_MOST_LISTED] for x, y in zip(a, b, strict=True))
-        )
-        counts = {"missing": found.missing, "weightless": found.weightless}
-        left_out = {
-            key: (n, which) for (key, n), which in zip(counts.items(), listed, strict=True) if n
+        own = {"missing": missing, "weightless": gone & ~missing}
+        listed = {(key, None): as_array(block.rows)[why & block.chosen] for key, why in own.items()}
+        chosen = {kind_of_note(remark): which for remark, which in block.choices()}
+        return {
+            key: which[:_MOST_LISTED].tolist() for key, which in [*listed.items(), *chosen.items()]
         }
+
+    def merge(a: _Listed, b: _Listed) -> _Listed:
+        return {key: (a.get(key, []) + b.get(key, []))[:_MOST_LISTED] for key in a | b}
+
+    account = counted(found, rows.dataset.source, request)
+    if not account.left_out:
+        return account
+    listed = rows.fold(summarise, merge)
+    return account._replace(
+        left_out=[own._replace(rows=listed[own.kind]) for own in account.left_out]
+    )
+
+
+def counted(found: DataSummary, source: Source, request: Request) -> Account:
+    """Without the numbers of the rows, which take a pass."""
+    choices = [remark for remark in found.notes if "reason" in remark.values]
+    left_out = [Omission(kind_of_note(remark), remark.values["count"]) for remark in choices]
+    left_out += [
+        Omission((key, None), n)
+        for key, n in (("missing", found.missing), ("weightless", found.weightless))
+        if n
+    ]
+    reading = (*source.notes(request), *(remark for remark in found.notes if remark not in choices))
     return Account(
-        found.rows + found.missing + found.weightless,
+        found.rows + sum(own.size for own in left_out),
         found.rows,
         left_out,
-        (*source.notes(request), *found.notes),
+        reading,
         digests(source),
     )
 

@@ -37,7 +37,7 @@ def predict_by_group(
     request = model.request._replace(labels=model.request.labels + data.by, rows=2**20)
     nothing = pl.DataFrame(schema=_SCHEMA | {"extrapolated": pl.Boolean})
     for block in matched_blocks(model.source, request, example.estimate.columns):
-        groups = data.groups_of(block)
+        groups = data.groups_of(block, by_value=True)
         if (groups == -2).any():
             index = int((groups == -2).argmax())
             key = ", ".join(

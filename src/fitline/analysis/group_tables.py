@@ -1,6 +1,7 @@
 """Every group's coefficients and statistics, whichever way it was solved."""
 
 import math
+import operator
 from dataclasses import asdict, fields
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,7 @@ from fitline.estimate.groups.shared_slopes import shared_slopes
 from fitline.estimate.notes import notes_on
 from fitline.messages import Audience, Message
 from fitline.numerics import Array
+from fitline.sources.columns import label_of
 
 _REASONS = (
     "dependent",
@@ -61,7 +63,10 @@ class GroupTables:
             )
             typed += [cells.str.to_date("%Y-%m-%d", strict=False)] if kind == "date" else []
             typed += [cells == "True"] if kind == "flag" else []
-            columns[name] = next((series for series in typed if not series.has_nulls()), cells)
+            same = (
+                series for series in typed if not series.has_nulls() and _spells(series, labels)
+            )
+            columns[name] = next(same, cells)
         return pl.DataFrame(columns)
 
     def _batch_figures(self, batch: Batch) -> dict[str, Any]:
@@ -158,3 +163,13 @@ class GroupTables:
     def _by_group(self, parts: list[pl.DataFrame]) -> pl.DataFrame:
         whole = pl.concat(parts).sort("group", maintain_order=True) if len(parts) > 1 else parts[0]
         return beside(self.keys[whole["group"]], whole.drop("group"))
+
+
+def _spells(values: pl.Series, labels: tuple[str, ...]) -> bool:
+    """Lot 007 stays text, since 7 is another name. 2.0 and 2 are the same number, written out."""
+    plain = (label.rstrip("0").removesuffix(".") if "." in label else label for label in labels)
+    if not values.dtype.is_numeric():
+        return True
+    return values.n_unique() == len(set(labels)) and all(
+        map(operator.eq, map(label_of, values), plain)
+    )

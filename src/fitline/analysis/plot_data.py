@@ -9,7 +9,6 @@ from fitline.analysis.checks.diagnostics import SAMPLE_ROWS
 from fitline.analysis.influence import deletion, has_leverage
 from fitline.analysis.inverse.curve import Curve
 from fitline.design.dataset import Dataset
-from fitline.design.planning import sort_labels
 from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
@@ -20,7 +19,10 @@ from fitline.numerics import Array
 from fitline.numerics.distributions import t_critical
 from fitline.numerics.summaries import uniform_by_position
 from fitline.sources.block import as_array
+from fitline.sources.labels import sort_labels
 from fitline.sources.source import Source
+
+_MOST_HOLLOW = 300
 
 
 class RowView(NamedTuple):
@@ -51,7 +53,30 @@ def row_view(estimate: Estimate, ols: Estimate, block: Whitened) -> RowView:
 def observed(estimate: Estimate, block: Whitened) -> Array:
     """The response, in the units that predictions have."""
     assert block.variables is not None
-    return np.asarray(block.variables[len(estimate.low) - 1 - estimate.response.transformed])
+    return np.asarray(block.variables[observed_variable(estimate)])
+
+
+def observed_variable(estimate: Estimate) -> int:
+    return len(estimate.low) - 1 - estimate.response.transformed
+
+
+def left_out_points(dataset: Dataset, x: int, y: int) -> Array:
+    """Two variables of some rows that the user left out, and whether each was excluded by name."""
+    spec = dataset.spec
+    if dataset.sample.block.left_out is None:
+        return np.empty((3, 0))
+
+    def summarise(values: Values) -> Array:
+        assert values.block.left_out is not None
+        codes = values.block.left_out.codes
+        numbers = spec.compute(values.block).numbers[1:]
+        return fewer(np.array([numbers[x], numbers[y], codes > 0])[:, codes >= 0])
+
+    def fewer(points: Array) -> Array:
+        points = points[:, np.isfinite(points).all(axis=0)]
+        return points[:, np.argsort(-points[2], kind="stable")[:_MOST_HOLLOW]]
+
+    return dataset.fold(summarise, lambda a, b: fewer(np.hstack([a, b])), 2 * len(spec.nodes))
 
 
 def added_variable(ols: Estimate, block: Whitened, term: int) -> tuple[Array, Array]:
@@ -116,6 +141,7 @@ class Pairs(NamedTuple):
     x: Array
     y: Array
     levels: list[str] | None  # if x is a category, of which it holds the codes
+    left_out: Array | None = None
 
 
 def pairs(source: Source, y: str, x: str) -> Pairs:
@@ -137,7 +163,8 @@ def pairs(source: Source, y: str, x: str) -> Pairs:
             [uniform_by_position(values.pick(values.block.positions), 0), across, values.numbers[1]]
         )
 
-    _, across, up = Dataset.open(source, spec).fold(
+    dataset = Dataset.open(source, spec)
+    _, across, up = dataset.fold(
         summarise,
         lambda a, b: thinned([np.concatenate(pair) for pair in zip(a, b, strict=True)]),
         4,
@@ -145,7 +172,7 @@ def pairs(source: Source, y: str, x: str) -> Pairs:
     if not len(up):
         raise DataError("nothing_to_draw", x=quote(x), y=quote(y))
     if not is_label:
-        return Pairs(x, across, up, None)
+        return Pairs(x, across, up, None, left_out_points(dataset, 1, 0))
     levels = sort_labels(frozenset(across))
     codes = {level: code for code, level in enumerate(levels)}
     return Pairs(x, np.array([codes[level] for level in across], dtype=float), up, levels)

@@ -16,11 +16,11 @@ from fitline.design.values import Values
 from fitline.errors import warn
 from fitline.estimate.estimate import Estimate
 from fitline.formula.response import Response
+from fitline.inputs.arguments import PerRow
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_critical
 from fitline.numerics.moments import Matrix
 from fitline.numerics.rank import RANK_TOLERANCE
-from fitline.sources.arguments import PerRow
 from fitline.sources.attached import Attached
 from fitline.sources.block import Block, Request
 from fitline.sources.source import Source, matched_blocks
@@ -80,7 +80,13 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
     rows = max(1024, _BLOCK_CELLS // estimate.design.structure.slot_count)
     for block in matched_blocks(source, wanted._replace(rows=rows), estimate.columns):
         for remark in block.notes:
-            if remark.key in ("note.totals", "note.footnotes"):
+            if remark.key in (
+                "note.totals",
+                "note.footnotes",
+                "note.remarks",
+                "note.hidden",
+                "note.midnight",
+            ):
                 warn(remark)
         yield block
 

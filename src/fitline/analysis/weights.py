@@ -11,9 +11,9 @@ from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import evaluate
 from fitline.formula.functions import LEARNED
 from fitline.formula.syntax import Node, column, parse_expression
+from fitline.inputs.arguments import PerRow
 from fitline.messages import Message, listing, note, quote
 from fitline.numerics import Array
-from fitline.sources.arguments import PerRow
 from fitline.sources.attached import attached_name
 from fitline.sources.source import Source
 

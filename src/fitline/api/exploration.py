@@ -8,10 +8,9 @@ import polars as pl
 from fitline.analysis import compare as comparison
 from fitline.api.fit import Fit
 from fitline.errors import ModelError
-from fitline.estimate.specification import column_names
+from fitline.estimate.specification import column_names, open_chosen
+from fitline.inputs.arguments import Excluded, Names, Table
 from fitline.questions.scatter import Scatter
-from fitline.sources.arguments import Names, Table
-from fitline.sources.opening import open_source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,9 +22,13 @@ def scatter(
     y: str | None = None,
     x: Names | None = None,
     ax: "Axes | Sequence[Axes] | None" = None,
+    *,
+    where: str | None = None,
+    exclude: Excluded | None = None,
 ) -> "Figure":
     """The data before any model: y against each x (by default the first 12 others), smoothed."""
-    return Scatter(y, column_names(x)).figure(open_source(data), ax)
+    question = Scatter(y, column_names(x))
+    return question.figure(open_chosen(data, question.asked, where, exclude), ax)
 
 
 def compare(*fits: Fit) -> pl.DataFrame:

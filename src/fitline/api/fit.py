@@ -15,6 +15,17 @@ from fitline.errors import ModelError, audience_for
 from fitline.estimate.details import Details
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.notes import notes_on
+from fitline.inputs.arguments import (
+    DaskFrame,
+    NewData,
+    PandasData,
+    PathLike,
+    PerRow,
+    Point,
+    Vector,
+)
+from fitline.inputs.opening import is_dask
+from fitline.inputs.values import lazily, like_input
 from fitline.messages import Message, listing
 from fitline.numerics import Array
 from fitline.questions.calibrate import Calibrate
@@ -36,18 +47,7 @@ from fitline.render.files import write_text
 from fitline.render.plots.context import Overlay
 from fitline.render.printout import Printout
 from fitline.render.summary import summary
-from fitline.sources.arguments import (
-    DaskFrame,
-    NewData,
-    PandasData,
-    PathLike,
-    PerRow,
-    Point,
-    Vector,
-)
-from fitline.sources.inputs import lazily, like_input
 from fitline.sources.memory import check_indexes
-from fitline.sources.opening import is_dask
 from fitline.storage import model_file
 
 if TYPE_CHECKING:

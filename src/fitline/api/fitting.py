@@ -12,8 +12,8 @@ from fitline.estimate.fitting import estimate_model
 from fitline.estimate.method import Method
 from fitline.estimate.options import AR1, HAC, Cluster
 from fitline.estimate.specification import grouped, specify
-from fitline.sources.arguments import Names, PathLike, Table, Vector
-from fitline.sources.files.options import File
+from fitline.files.options import File
+from fitline.inputs.arguments import Excluded, Names, PathLike, Table, Vector
 
 
 def fit(
@@ -30,6 +30,8 @@ def fit(
     error_cov: AR1 | ArrayLike | PathLike | File | None = None,
     sigma: float | None = None,
     se: str | Cluster | HAC = "classical",
+    where: str | None = None,
+    exclude: Excluded | None = None,
 ) -> Fit:
     """Fit a linear model, given as a formula, by column names, or as arrays.
 
@@ -49,6 +51,8 @@ def fit(
         error_cov: The errors' covariance up to scale: an n × n matrix, a file of one, or `AR1()`.
         sigma: The errors' SD, if it is known: z and χ² then replace t and F.
         se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column)` or `HAC(lags)`.
+        where: Which rows to use, such as `"type == 'Standard' and conc > 0"`.
+        exclude: Rows to leave out, numbered as in the notes: `[7, 12]` or `{7: "air bubble"}`.
     """
     specified = specify(
         formula,
@@ -63,6 +67,8 @@ def fit(
         error_cov=error_cov,
         sigma=sigma,
         se=se,
+        where=where,
+        exclude=exclude,
     )
     return Fit(FittedModel(*estimate_model(*specified)))
 
@@ -80,6 +86,8 @@ class FitOptions(TypedDict, total=False):
     error_cov: AR1 | None
     sigma: float | None
     se: str | Cluster | HAC
+    where: str | None
+    exclude: Excluded | None
 
 
 def fit_groups(

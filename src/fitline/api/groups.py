@@ -8,14 +8,15 @@ import polars as pl
 from fitline.analysis.group_models import GroupModels
 from fitline.api.fit import Fit
 from fitline.errors import DataError, audience_for
+from fitline.inputs.arguments import NewData, PandasData, PathLike, PerRow
+from fitline.inputs.values import like_input
 from fitline.messages import Audience, listing, quote
 from fitline.questions.of_groups import GroupsAnswer
 from fitline.questions.predict import Predict
 from fitline.render.files import write_text
 from fitline.render.printout import Printout
-from fitline.sources.arguments import NewData, PandasData, PathLike, PerRow
 from fitline.sources.columns import label_of
-from fitline.sources.inputs import like_input
+from fitline.sources.labels import match_key
 
 
 class UnknownGroup(DataError, KeyError):
@@ -101,7 +102,8 @@ class Groups(Mapping[Any, Fit]):
         write_text(path, page, [origin.path for origin in self._data.source.origins])
 
     def _find(self, key: object) -> int | None:
-        return self._data.index.get(tuple(map(label_of, key if isinstance(key, tuple) else (key,))))
+        labels = tuple(map(label_of, key if isinstance(key, tuple) else (key,)))
+        return self._data.index.get(match_key(labels, self._data.index))
 
     def __getitem__(self, key: object) -> Fit:
         if (group := self._find(key)) is None:

@@ -10,10 +10,10 @@ from fitline.api.fit import Fit
 from fitline.errors import ModelError
 from fitline.estimate.options import Options
 from fitline.estimate.summaries import from_figures
+from fitline.inputs.arguments import NewData
 from fitline.messages import Audience
 from fitline.questions.simulate import Simulate
 from fitline.render.progress import progress
-from fitline.sources.arguments import NewData
 
 
 def from_summary(*, sigma: float | None = None, x: str = "x", y: str = "y", **known: float) -> Fit:

@@ -15,15 +15,20 @@ from fitline.cli.parameters import Command, Group, Parameter, parameters_of, val
 from fitline.cli.spelling import command_spelling
 from fitline.errors import FitlineError, UsageError, listening
 from fitline.estimate.method import method_settings
-from fitline.jobs.job import Estimator, Job, ModelOptions, parts_used_by
+from fitline.files.options import ReadOptions
+from fitline.jobs.job import ChosenRows, Estimator, Job, ModelOptions, parts_used_by
 from fitline.messages import Audience, listing
 from fitline.questions.question import QUESTIONS, Question
 from fitline.questions.shared_settings import FITTING, TEACHING, USING
 from fitline.render.progress import progress
 from fitline.settings import Setting
-from fitline.sources.files.options import ReadOptions
 
-_PANELS = {ModelOptions: "Model", Estimator: "Method", ReadOptions: "Reading the file"}
+_PANELS = {
+    ModelOptions: "Model",
+    Estimator: "Method",
+    ChosenRows: "Choosing rows",
+    ReadOptions: "Reading the file",
+}
 
 Typed = Mapping[str, Any]  # by each option's name; None where it was not given
 

@@ -14,6 +14,7 @@ import polars as pl
 from fitline import jobs
 from fitline.cli.spelling import command_spelling
 from fitline.errors import UsageError, audience_for
+from fitline.files.opening import expanded
 from fitline.jobs.job import Job
 from fitline.messages import Audience, Message, named
 from fitline.questions.answer import Answer, not_offered
@@ -28,7 +29,6 @@ from fitline.render.numbers import answer_table, tabulate
 from fitline.render.progress import progress
 from fitline.render.text import as_text, printable
 from fitline.settings import setting
-from fitline.sources.files.paths import expanded
 from fitline.storage.plain_json import as_json
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote

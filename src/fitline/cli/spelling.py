@@ -8,7 +8,7 @@ from typing import Any
 from fitline.messages import Option
 from fitline.messages.options import TO_FILL_IN
 
-_FLAGS = {"x": "-x", "y": "-y", "points": "--at"}
+_FLAGS = {"x": "-x", "y": "-y", "points": "--at", "keep": "--keep-value"}
 _CALLS = {"coefficients": "--out"}
 
 

@@ -17,6 +17,7 @@ from fitline.numerics import Array
 from fitline.numerics.exact import Shift
 from fitline.numerics.extended import Pair, multiply, two_sum
 from fitline.numerics.moments import Indicators, Matrix
+from fitline.sources.labels import match_label
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,10 @@ class Design:
 
     def _codes(self, category: int, values: Values) -> Array:
         local, known = values.labels[category], self._level_index[category]
-        lookup = np.array([known.get(level, -1) for level in local.levels], dtype=np.intp)
+        lookup = np.array(
+            [known.get(match_label(level, known) or level, -1) for level in local.levels],
+            dtype=np.intp,
+        )
         codes: Array = lookup.take(local.codes)
         if lookup.min(initial=0) < 0 and codes.min(initial=0) < 0:
             position = int(codes.argmin())

@@ -1,7 +1,6 @@
 """Choosing a design's levels, centres and scales."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from fitline.errors import DataError, ModelError
 from fitline.formula.model import Category, Model
 from fitline.messages import listing, quote
 from fitline.numerics import Array
+from fitline.sources.labels import match_label, sort_labels
 from fitline.sources.source import Source
 
 MOST_LEVELS = 2_000
@@ -75,17 +75,10 @@ def order_levels(model: Model, source: Source, seen: Sequence[frozenset[str]]) -
         declared = source.level_order(category.column)
         names = [name for name in declared or () if name in levels]
         names += sort_labels(levels.difference(names))
-        names.sort(key=lambda name: name != category.reference)
+        reference = category.reference and match_label(category.reference, levels)
+        names.sort(key=lambda name: name != reference)
         ordered.append(tuple(names))
     return tuple(ordered)
-
-
-def sort_labels(labels: frozenset[str]) -> list[str]:
-    """By value where all are numbers."""
-    names = sorted(labels)
-    with suppress(ValueError):
-        names = sorted(names, key=float)
-    return names
 
 
 def check_level_count(category: Category, levels: frozenset[str], rows: float) -> None:
@@ -101,7 +94,7 @@ def check_level_count(category: Category, levels: frozenset[str], rows: float) -
 
 
 def check_reference(category: Category, levels: frozenset[str]) -> None:
-    if category.reference is not None and category.reference not in levels:
+    if category.reference is not None and match_label(category.reference, levels) is None:
         raise ModelError(
             "unknown_reference",
             level=quote(category.reference),

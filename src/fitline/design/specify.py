@@ -64,6 +64,14 @@ def from_names(
     return _listed(y, names, labels, degree, bool(intercept))
 
 
+def names_of(formula: str) -> tuple[str, ...]:
+    """The columns that it mentions. A formula that does not parse is refused later, and better."""
+    try:
+        return _parsed(formula)[2]
+    except ModelError:
+        return ()
+
+
 def _is_called(letter: str, name: str) -> bool:
     """As `y`, `yield y` and `电阻y` are."""
     return re.search(f"(?<![a-z]){letter}(?![a-z])", name.lower()) is not None

@@ -10,8 +10,8 @@ import numpy as np
 
 from fitline.errors import DataError
 from fitline.formula.expressions import Constants, evaluate
-from fitline.formula.syntax import Node
-from fitline.messages import Message, quote
+from fitline.formula.syntax import Node, column
+from fitline.messages import Message, option, quote
 from fitline.numerics import Array
 from fitline.numerics.summaries import counted
 from fitline.sources.block import Block, Labels, Request, as_array
@@ -93,6 +93,7 @@ class VariableSpec:
     weights: Node | None = None
     frequencies: Node | None = None
     keys: tuple[str, ...] = ()  # labels that group the rows and are no terms
+    is_for_new_rows: bool = False
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
@@ -106,6 +107,8 @@ class VariableSpec:
     def load(self, block: Block, allocate: Callable[[tuple[int, int]], Array] = np.empty) -> Values:
         """A block's usable rows."""
         values = self.compute(block, allocate)
+        if block.left_out is not None and not (chosen := block.chosen).all():
+            values = _subset(values, np.flatnonzero(chosen))
         # A missing or infinite value shows in the ranges, so clean blocks need no other look.
         if not _finite(values) or any(codes.min(initial=0) < 0 for codes, _ in values.labels):
             values = self._complete_rows(values)
@@ -153,13 +156,13 @@ class VariableSpec:
         return values
 
     def _complete_rows(self, values: Values) -> Values:
-        block = values.block
-        gaps = {name: np.isnan(block.numbers[name]) for name in self.request.numbers}
-        gaps |= {name: block.labels[name].codes < 0 for name in self.request.labels}
+        block, before = values.block, len(values)
+        gaps = {name: np.isnan(values.pick(block.numbers[name])) for name in self.request.numbers}
+        gaps |= {name: values.pick(block.labels[name].codes) < 0 for name in self.request.labels}
         gaps = {name: gap for name, gap in gaps.items() if gap.any()}
         if gaps:
             values = _subset(values, np.flatnonzero(~np.logical_or.reduce(list(gaps.values()))))
-            values.missing, values.incomplete = len(block) - len(values), frozenset(gaps)
+            values.missing, values.incomplete = before - len(values), frozenset(gaps)
         if len(values) and not _finite(values):
             raise self._not_finite(values)
         return values
@@ -172,7 +175,17 @@ class VariableSpec:
             if np.isinf(value):
                 return DataError("infinite_value", place=where, column=quote(name))
         given = ", ".join(f"{name} = {value:g}" for name, value in inputs.items())
-        return DataError("out_of_domain", place=where, term=node.text(), given=given)
+        error = Message("error.out_of_domain", place=where, term=node.text(), given=given)
+        if self.is_for_new_rows:
+            return DataError(error)
+        remedies = [option(exclude=[int(values.pick(values.block.rows)[position])])]
+        if len(inputs) == 1 and (value := inputs[name]) <= 0 and values.block.left_out is None:
+            remedies.append(option(where=f"{column(name).text(backticks=True)} > 0"))
+        return DataError(
+            Message(
+                "word.two_lines", first=error, second=Message("hint.leave_out", remedies=remedies)
+            )
+        )
 
 
 def _refuse(values: Values, wrong: Any, key: str) -> None:

@@ -22,7 +22,7 @@ from fitline.numerics.rank import RANK_TOLERANCE
 from fitline.numerics.solve import Solution, explained_sum_of_squares
 from fitline.numerics.triangle import invert_upper
 from fitline.sources.attached import attached_name
-from fitline.sources.source import ColumnType
+from fitline.sources.block import ColumnType
 
 
 def error_scale(rss: Any, df_residual: Any, known_sigma: float | None) -> tuple[Any, Any]:
@@ -253,4 +253,4 @@ class Estimate:
         spec = self.spec
         count = len(self.design.model.response_variables)
         variables = spec.variables[:-count] + (Node("number", (), "0"),) * count
-        return VariableSpec(variables, spec.categories, spec.constants)
+        return VariableSpec(variables, spec.categories, spec.constants, is_for_new_rows=True)

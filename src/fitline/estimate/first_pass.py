@@ -7,7 +7,7 @@ import numpy as np
 
 from fitline.design.dataset import Dataset
 from fitline.design.design import Design
-from fitline.design.planning import check_level_count, check_reference, plan, suits
+from fitline.design.planning import MOST_LEVELS, check_level_count, check_reference, plan, suits
 from fitline.design.values import Values
 from fitline.errors import DataError
 from fitline.estimate.whitening import Moments, Whitening
@@ -15,6 +15,7 @@ from fitline.formula.model import Model
 from fitline.messages import Message, listing, quote
 from fitline.numerics import Array
 from fitline.sources.block import merge_notes
+from fitline.sources.source import Source
 
 
 @dataclass(frozen=True)
@@ -121,18 +122,27 @@ def describe(model: Model, values: Values) -> DataSummary:
         values.weightless,
         values.incomplete,
         omitted,
-        values.block.notes,
+        values.block.notes + tuple(remark for remark, _ in values.block.choices()),
     )
+
+
+def check_any_chosen(found: DataSummary, source: Source) -> None:
+    choices = [remark for remark in found.notes if "reason" in remark.values]
+    if choices and not (found.rows or found.missing or found.weightless):
+        raise DataError("none_chosen", table=source.title, reason=choices[0])
 
 
 def _check(model: Model, dataset: Dataset, found: DataSummary, final: bool) -> None:
     if final and not found.rows:
+        check_any_chosen(found, dataset.source)
         key = (
             "all_weightless" if found.weightless else "all_missing" if found.missing else "no_rows"
         )
         columns = listing(map(quote, sorted(found.incomplete)))
         raise DataError(key, table=dataset.source.title, columns=columns)
     for category, levels in zip(model.categories, found.levels, strict=True):
+        if final or len(levels) > MOST_LEVELS // 2:
+            dataset.source.check_levels(category.column, levels, not category.numeric)
         check_level_count(category, levels, found.n if final else math.inf)
         if final:
             check_reference(category, levels)

@@ -26,7 +26,9 @@ def notes_on(estimate: Estimate) -> Iterator[Message]:
     yield from estimate.data_notes
     for name, column in estimate.columns.items():
         if column.kind == "date":
-            yield note("date", column=name)
+            yield note("time" if column.is_time else "date", column=name)
+    if units := [f"{name} ({own.unit})" for name, own in estimate.columns.items() if own.unit]:
+        yield note("units_of_columns", units=listing(units))
     for category, levels in zip(design.model.categories, design.levels, strict=True):
         if len(levels) == 1:
             yield note("one_level", column=category.column, level=levels[0])

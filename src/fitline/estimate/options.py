@@ -6,9 +6,9 @@ from typing import Any
 from fitline.errors import ModelError, require
 from fitline.estimate.method import OLS, Method
 from fitline.formula.syntax import Node
+from fitline.inputs.arguments import Vector
 from fitline.messages import named, option, wanted
 from fitline.settings import is_between, is_count
-from fitline.sources.arguments import Vector
 
 
 @dataclass(frozen=True)

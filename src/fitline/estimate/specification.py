@@ -4,18 +4,19 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from fitline.design.specify import from_formula, from_names, per_row
+from fitline.design.selection import names_in, selected
+from fitline.design.specify import from_formula, from_names, names_of, per_row
 from fitline.errors import ModelError
 from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.method import Method, as_method
 from fitline.estimate.options import HAC, Cluster, Options, as_errors
+from fitline.files.options import File
 from fitline.formula.model import Model
 from fitline.formula.syntax import Node, column
+from fitline.inputs.opening import open_source, read_matrix
+from fitline.inputs.values import open_arrays
 from fitline.sources.attached import Attached, attached_name
-from fitline.sources.files.options import File
-from fitline.sources.inputs import open_arrays
 from fitline.sources.memory import check_indexes
-from fitline.sources.opening import open_source, read_matrix
 from fitline.sources.source import Source
 
 
@@ -34,9 +35,12 @@ def specify(
     error_cov: Any = None,
     sigma: float | None = None,
     se: str | Cluster | HAC = "classical",
+    where: str | None = None,
+    exclude: Any = None,
 ) -> tuple[Model, Source, Options]:
     """`by` names the columns that say which group a row is in, and so are no predictors."""
-    source, x_names, y_name, formula = _inputs(formula, data, x, y)
+    source, x_names, y_name, formula = _inputs(formula, data, x, y, [*by, *names_in(where)])
+    source = selected(source, where, exclude)
     se = as_errors(se)
     per_rows = {"weights": weights, "frequencies": frequencies}
     per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
@@ -55,6 +59,10 @@ def specify(
     return model, whole, options
 
 
+def open_chosen(data: Any, asked: Sequence[str], where: str | None, exclude: Any) -> Source:
+    return selected(open_source(data, [*asked, *names_in(where)]), where, exclude)
+
+
 def grouped(by: Any, **arguments: Any) -> GroupedData:
     names = column_names(by)
     if not names:
@@ -63,13 +71,18 @@ def grouped(by: Any, **arguments: Any) -> GroupedData:
     return GroupedData(model, source, options, tuple(dict.fromkeys(map(source.resolve, names))))
 
 
-def _inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[Source, Any, Any, str | None]:
+def _inputs(
+    formula: Any, data: Any, x: Any, y: Any, others: list[str]
+) -> tuple[Source, Any, Any, str | None]:
     if data is None and formula is not None and not (isinstance(formula, str) and "~" in formula):
         formula, data = None, formula  # fit(table, y=...) can only mean one thing
     if formula is not None and not isinstance(formula, str):
         raise ModelError("formula_first")
     if data is not None:
-        return open_source(data), x, y, formula
+        asked = (
+            names_of(formula) if formula else [*(column_names(y) or ()), *(column_names(x) or ())]
+        )
+        return open_source(data, [*asked, *others]), x, y, formula
     if formula is not None or x is None or y is None or isinstance(y, str):
         raise ModelError("no_data")
     return *open_arrays(x, y), None

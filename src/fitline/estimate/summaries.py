@@ -18,7 +18,7 @@ from fitline.formula.model import Model
 from fitline.formula.syntax import column
 from fitline.messages import Message, listing, note
 from fitline.numerics.solve import Solution
-from fitline.sources.source import ColumnType
+from fitline.sources.block import ColumnType
 
 Known = dict[str, Any]
 

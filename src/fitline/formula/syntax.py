@@ -14,8 +14,9 @@ MOST_DEPTH = 50
 
 NAME = r"\.?[^\W\d][\w.]*|\d+(?![eE][-+]?\d)[^\W\d][\w.]*"
 _TOKEN = re.compile(
-    rf"""\s*(?:`(?P<quoted>(?:[^`]|``)*)`|(?P<text>"[^"]*"|'[^']*')|(?P<name>{NAME})
-    |(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<sign>\*\*|\S))""",
+    rf"""\s*(?:`(?P<quoted>(?:[^`]|``)*)`|(?P<text>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
+    |(?P<name>{NAME})
+    |(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<sign>\*\*|[<>=!]=|<>|&&|\|\||\S))""",
     re.VERBOSE,
 )
 _AS_TYPED = str.maketrans("～＋－−＊×／：＾（），＝｛｝", "~+--**/:^(),={}")
@@ -78,7 +79,7 @@ def power(base: Node, exponent: int) -> Node:
 
 def parse_formula(text: str) -> tuple[Node, Node]:
     """The two sides of `response ~ terms`."""
-    parser = _Parser(text)
+    parser = Parser(text)
     response = parser.sum()
     parser.expect("~", "tilde")
     terms = parser.sum()
@@ -87,7 +88,7 @@ def parse_formula(text: str) -> tuple[Node, Node]:
 
 
 def parse_expression(text: str) -> Node:
-    parser = _Parser(text)
+    parser = Parser(text)
     node = parser.sum()
     parser.finish()
     return node
@@ -104,8 +105,10 @@ def check_backticks(text: str, names: tuple[str, ...]) -> None:
             )
 
 
-class _Parser:
+class Parser:
     """Precedence climbing, with R's precedences."""
+
+    has_keywords = True  # as in C(g, ref="b")
 
     def __init__(self, text: str) -> None:
         if len(text) > MOST_CHARACTERS:
@@ -127,6 +130,9 @@ class _Parser:
             parts.append(part if sign == "+" else Node("neg", (part,)))
         return parts[0] if len(parts) == 1 else Node("+", tuple(parts))
 
+    def bracketed(self) -> Node:
+        return self.sum()
+
     def operand(self, binding: int) -> Node:
         depth = self.depth
         self.deepen()
@@ -143,7 +149,7 @@ class _Parser:
 
     def atom(self) -> Node:
         if bracket := self.take("(", "{"):
-            inner = self.sum()
+            inner = self.bracketed()
             self.expect(")" if bracket == "(" else "}", "bracket")
             return inner if bracket == "(" else Node("call", (inner,), "I")
         if self.take("."):
@@ -154,7 +160,7 @@ class _Parser:
         self.at += 1
         if kind == "name" and self.take("("):
             return self.call(value.removeprefix("np.").removeprefix("numpy."))
-        if kind == "name" and self.take("="):
+        if kind == "name" and self.has_keywords and self.take("="):
             return Node("keyword", (self.operand(2),), value)
         if kind in ("name", "quoted"):
             return column(value.replace("``", "`"))

@@ -15,14 +15,14 @@ from fitline.api.files import load
 from fitline.api.teaching import from_summary
 from fitline.errors import UsageError
 from fitline.estimate.fitting import estimate_model
-from fitline.estimate.specification import grouped, specify
-from fitline.jobs.job import Estimator, Job, ModelOptions, NewFile
+from fitline.estimate.specification import grouped, open_chosen, specify
+from fitline.files.options import File
+from fitline.jobs.job import ChosenRows, Estimator, Job, ModelOptions, NewFile
 from fitline.messages import Audience, named
 from fitline.numerics.distributions import check_probability
 from fitline.questions.answer import Answer
 from fitline.questions.question import Question
 from fitline.settings import settings_of
-from fitline.sources.opening import open_source
 from fitline.sources.source import Source
 
 
@@ -48,7 +48,7 @@ def _with_new_rows(job: Job) -> Question:
             raise UsageError("values_or_file", values=named(name))
         if in_file:
             file: Any = job.reading.second_file(
-                job.new_file.new or job.data, job.new_file.new_sheet
+                job.new_file.new or job.data, job.new_file.new_sheet, job.new_file.new_range
             )
             return replace(question, **{field: file})
     return question
@@ -68,15 +68,15 @@ class _JobSubject:
     def has_data(self) -> bool:
         return self.job.data is not None
 
-    def source(self) -> Source:
-        return self._source
+    def source(self, asked: Sequence[str] = ()) -> Source:
+        return open_chosen(self._file, asked, self.job.rows.where, self.job.rows.exclude)
 
     def model(self, formula: str | None = None) -> FittedModel:
         job = self.job
         if job.model.given is not None:
             return _from_figures(job)
         if job.data is not None and formula is None and _is_saved_model(Path(job.data)):
-            if (job.model, job.estimator) != (ModelOptions(), Estimator()):
+            if (job.model, job.estimator, job.rows) != (ModelOptions(), Estimator(), ChosenRows()):
                 raise UsageError("already_fitted")
             return load(job.data)._model
         return FittedModel(*estimate_model(*specify(**self._arguments(formula))))
@@ -87,19 +87,21 @@ class _JobSubject:
         return GroupModels(grouped(by, **self._arguments()))
 
     @cached_property
-    def _source(self) -> Source:
-        """Opened once, since standard input cannot be read twice."""
+    def _file(self) -> File:
+        """Made once, since it keeps what was piped in."""
         if self.job.data is None:
             raise UsageError(
                 "data_or_given" if self.job.question.takes == "model" else "no_data_file"
             )
-        return open_source(self.job.reading.file(self.job.data, self.on_cluster))
+        return self.job.reading.file(self.job.data, self.on_cluster)
 
     def _arguments(self, formula: str | None = None) -> dict[str, Any]:
         model = self.job.model
         return self.job.estimator.arguments() | {
             "formula": formula or model.formula,
-            "data": self._source,
+            "data": self._file,
+            "where": self.job.rows.where,
+            "exclude": self.job.rows.exclude,
             "y": model.y,
             "x": model.x,
             "degree": model.degree,

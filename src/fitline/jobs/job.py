@@ -7,10 +7,10 @@ from typing import Any
 from fitline.errors import UsageError
 from fitline.estimate.method import Method, method_named
 from fitline.estimate.options import AR1, HAC, Cluster
+from fitline.files.options import ReadOptions
 from fitline.messages import option
 from fitline.questions.question import Question
 from fitline.settings import setting, settings_of
-from fitline.sources.files.options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,16 @@ class Estimator:
 
 
 @dataclass(frozen=True)
+class ChosenRows:
+    where: str | None = setting(
+        str, "Which rows to use: \"type == 'Std' and conc > 0\".", "CONDITION"
+    )
+    exclude: Sequence[str] | None = setting(
+        list[str], 'Rows to leave out: 7,12 or 7:"air bubble".', "ROWS"
+    )
+
+
+@dataclass(frozen=True)
 class NewFile:
     """Where a question's own rows are, if they are not given as values."""
 
@@ -90,6 +100,7 @@ class NewFile:
         str, "A file with the new rows.", "FILE", flags=("--new", "--unknowns")
     )
     new_sheet: str | None = setting(str, "Their sheet, in that file or else in DATA.", "NAME")
+    new_range: str | None = setting(str, "Their cells there, with the header.", "CELLS")
 
 
 def parts_used_by(question: type[Question]) -> dict[str, type]:
@@ -101,7 +112,7 @@ def parts_used_by(question: type[Question]) -> dict[str, type]:
         parts["model"] = ModelOptions
     if question.takes != "data":
         parts["estimator"] = Estimator
-    return parts | {"reading": ReadOptions}
+    return parts | {"rows": ChosenRows, "reading": ReadOptions}
 
 
 @dataclass(frozen=True)
@@ -114,6 +125,7 @@ class Job:
         positional=True,
     )
     reading: ReadOptions = field(default_factory=ReadOptions)
+    rows: ChosenRows = field(default_factory=ChosenRows)
     model: ModelOptions = field(default_factory=ModelOptions)
     estimator: Estimator = field(default_factory=Estimator)
     new_file: NewFile = field(default_factory=NewFile)

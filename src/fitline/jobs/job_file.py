@@ -12,11 +12,11 @@ from typing import Any, get_args, get_origin
 
 from fitline.errors import DataError, system_reason
 from fitline.estimate.method import method_settings
+from fitline.inputs.arguments import PathLike
 from fitline.jobs.job import Estimator, Job, parts_used_by
 from fitline.messages import listing, quote, wanted
 from fitline.questions.question import QUESTIONS
 from fitline.settings import Setting, settings_of
-from fitline.sources.arguments import PathLike
 from fitline.storage.plain_json import as_json
 
 FORMAT, FORMAT_VERSION = "fitline job", 1

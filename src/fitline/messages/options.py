@@ -56,7 +56,13 @@ class TemplateOption:
 
 
 # Where Python's way is not `name=value`.
-_PYTHON_NAMES = {"new_weights": "weights", "huber_k": "k", "x_values": "x"}
+_PYTHON_NAMES = {
+    "new_weights": "weights",
+    "huber_k": "k",
+    "x_values": "x",
+    "new_range": "range",
+    "new_sheet": "sheet",
+}
 _PYTHON_FORMS = {
     "rho": "error_cov=fl.AR1({})",
     "cluster": "se=fl.Cluster({})",

@@ -7,6 +7,7 @@ import polars as pl
 
 from fitline.analysis.inverse.unknowns import calibration_table
 from fitline.errors import ModelError
+from fitline.inputs.arguments import NewData, PerRow, Point, Vector
 from fitline.questions import shared_settings as shared
 from fitline.questions.answer import Answer
 from fitline.questions.detection_limits import DetectionLimits
@@ -15,7 +16,6 @@ from fitline.questions.question import register
 from fitline.questions.standards import Standards
 from fitline.render.plots.context import Overlay
 from fitline.settings import setting
-from fitline.sources.arguments import NewData, PerRow, Point, Vector
 
 
 @register

@@ -7,6 +7,7 @@ import polars as pl
 from fitline.analysis.inverse.control import control
 from fitline.analysis.inverse.curve import curve_of, solved_for
 from fitline.errors import UsageError
+from fitline.inputs.arguments import Point
 from fitline.questions import shared_settings as shared
 from fitline.questions.answer import Answer
 from fitline.questions.of_model import Asked, ModelQuestion
@@ -14,7 +15,6 @@ from fitline.questions.question import register
 from fitline.render.plots.context import Overlay
 from fitline.render.summary import control_sentence
 from fitline.settings import setting
-from fitline.sources.arguments import Point
 
 
 @register

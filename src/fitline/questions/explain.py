@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fitline.inputs.arguments import NewData
 from fitline.questions import shared_settings as shared
 from fitline.questions.answer import Answer
 from fitline.questions.of_model import Asked
@@ -12,7 +13,6 @@ from fitline.questions.question import Question, Subject, register
 from fitline.render.document import Document
 from fitline.render.files import checked_ending, write_text
 from fitline.settings import setting
-from fitline.sources.arguments import NewData
 
 if TYPE_CHECKING:
     from fitline.render.explain.solution import Explanation

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fitline.analysis.account import Account, digests
+from fitline.analysis.account import Account, counted
 from fitline.analysis.group_models import GroupModels
 from fitline.errors import UsageError
 from fitline.messages import named
@@ -38,9 +38,7 @@ class GroupsAnswer(AnswerByGroup):
     @property
     def account(self) -> Account:
         data = self.groups.data
-        found = data.summary.whole
-        rows = found.rows + found.missing + found.weightless
-        return Account(rows, found.rows, {}, (), digests(data.source))
+        return counted(data.summary.whole, data.source, data.spec.request)
 
     def document(self) -> Document:
         parts = group_summary.group_parts(

@@ -8,14 +8,14 @@ import polars as pl
 from fitline.analysis.group_models import GroupModels
 from fitline.analysis.group_prediction import predict_by_group
 from fitline.analysis.prediction import Predictor
+from fitline.inputs.arguments import NewData, PerRow
+from fitline.inputs.values import open_new
 from fitline.questions import shared_settings as shared
 from fitline.questions.answer import Answer, noting_warnings
 from fitline.questions.of_groups import AnswerByGroup
 from fitline.questions.of_model import Asked, ModelQuestion
 from fitline.questions.question import Subject, register
 from fitline.settings import setting
-from fitline.sources.arguments import NewData, PerRow
-from fitline.sources.inputs import open_new
 
 
 @register

@@ -40,6 +40,10 @@ class Scatter(Question):
     offers = ("out", "plot")
     endings = FIGURE_ENDINGS
 
+    @property
+    def asked(self) -> list[str]:
+        return [str(name) for name in (self.y, *(self.x or ())) if name is not None]
+
     def figure(self, source: Source, ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         from fitline.render.plots.draw import scatter
 
@@ -49,10 +53,15 @@ class Scatter(Question):
             model.response.value,
         )
         found = [plot_data.pairs(source, response, name) for name in names]
-        return scatter(found, response, [source.kind(name) == "date" for name in names], ax)
+        return scatter(
+            found,
+            source.column_type(response).labelled(response),
+            list(map(source.column_type, names)),
+            ax,
+        )
 
     def answer(self, subject: Subject) -> Answer:
-        return _Picture(subject.audience, self.figure(subject.source()))
+        return _Picture(subject.audience, self.figure(subject.source(self.asked)))
 
 
 @dataclass(eq=False)

@@ -12,12 +12,12 @@ from fitline.analysis.fitted import FittedModel
 from fitline.errors import DataError, ModelError, require
 from fitline.estimate.fitting import estimate_model
 from fitline.estimate.specification import specify
+from fitline.inputs.arguments import NewData
 from fitline.messages import wanted
 from fitline.questions import shared_settings as shared
 from fitline.questions.answer import Answer, TableAnswer
 from fitline.questions.question import Question, Subject, register
 from fitline.settings import is_between, is_count, setting
-from fitline.sources.arguments import NewData
 
 
 @register

@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 
 from fitline.errors import DataError
+from fitline.inputs.arguments import PathLike
 from fitline.messages import Audience
 from fitline.render.document import Table
 from fitline.render.files import checked_ending, writing
 from fitline.render.markdown import as_latex, as_markdown
 from fitline.render.numbers import tabulate
-from fitline.sources.arguments import PathLike
 from fitline.sources.progress import watched
 
 MOST_SHEET_ROWS, _MOST_CELL_CHARACTERS = 1_048_575, 32_767

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fitline.errors import DataError, system_reason
+from fitline.inputs.arguments import PathLike
 from fitline.messages import listing
-from fitline.sources.arguments import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -101,12 +101,10 @@ def provenance(account: Account | None, command: str | None, audience: Audience)
     entries = []
     if account is not None:
         entries += [entry("rows", f"{account.rows:,}"), entry("used", f"{account.used:,}")]
-        for key, (count, rows) in account.left_out.items():
-            entries.append(
-                entry(
-                    key, audience.say("account.which", count=count, rows=listing(rows, MOST_ROWS))
-                )
-            )
+        for (key, reason), count, rows in account.left_out:
+            which = audience.say("account.which", count=count, rows=listing(rows, MOST_ROWS))
+            text = f"{which if rows else format(count, ',')}{': ' + reason if reason else ''}"
+            entries.append(entry(key.removeprefix("note.").removesuffix("_because"), text))
         entries += [entry("reading", audience.text(remark)) for remark in account.reading]
         for name, digest in account.files:
             entries += [

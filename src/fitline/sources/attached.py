@@ -5,10 +5,10 @@ from typing import Any
 
 from fitline.errors import DataError
 from fitline.messages import Message
-from fitline.sources.block import Block, Request
+from fitline.sources.block import Block, Kind, Request
 from fitline.sources.columns import fill, kind_of
 from fitline.sources.memory import as_column
-from fitline.sources.source import Kind, Source, Wrapper
+from fitline.sources.source import Source, Wrapper
 
 
 def attached_name(option: str) -> str:

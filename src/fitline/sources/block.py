@@ -1,15 +1,33 @@
 """What every source hands out: blocks of rows that know where they came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from fitline.messages import Message, listing
+from fitline.messages import Message, listing, note
 from fitline.numerics import Array
+
+Kind = Literal["number", "integer", "date", "flag", "label"]
+
+
+class ColumnType(NamedTuple):
+    """What a column's numbers mean. New data must mean the same."""
+
+    kind: Kind
+    cells: str | None = None  # how a file's cells were read, where there is more than one way
+    unit: str | None = None
+
+    @property
+    def is_time(self) -> bool:
+        return self.cells in ("time_of_day", "elapsed", "duration")
+
+    def labelled(self, name: str) -> str:
+        """For an axis."""
+        return f"{name} ({self.unit})" if self.unit and f"({self.unit})" not in name else name
 
 
 class Labels(NamedTuple):
@@ -30,6 +48,8 @@ class Request(NamedTuple):
     labels: tuple[str, ...] = ()
     rows: int = 65_536
     carry: bool = False  # also hand over every column as it stands
+    expected: Mapping[str, ColumnType] | None = None  # what a model's data, or a first file, had
+    tolerant: bool = False  # a cell that cannot be read goes into `faults`, and raises nothing
 
 
 @dataclass
@@ -46,12 +66,45 @@ class Block:
     # The first of `numbers` again, where they lie side by side in a matrix stored by rows.
     grid: Array | None = None
     own_rows: range | Array | None = None  # in its own file, where `rows` runs on across files
+    # Why the user left each row out: level 0 is the condition, and the others are reasons.
+    left_out: Labels | None = None
+    # By column: None for each row, or a function from its own number to what is wrong with it.
+    faults: dict[str, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def place(self, index: int) -> Message:
-        return place(self.origin, (self.rows if self.own_rows is None else self.own_rows)[index])
+        return place(self.origin, self._own_row(index))
+
+    @property
+    def chosen(self) -> Array:
+        """Which rows the user has not left out."""
+        return np.ones(len(self), dtype=bool) if self.left_out is None else self.left_out.codes < 0
+
+    def first_faults(self) -> list[Message]:
+        """Each column's first, from the top."""
+        firsts = [(int(i), own[i]) for own in self.faults.values() for i in np.flatnonzero(own)[:1]]
+        return [
+            explain(self._own_row(i)) for i, explain in sorted(firsts, key=lambda first: first[0])
+        ]
+
+    def choices(self) -> list[tuple[Message, Array]]:
+        """A note for each reason why the user left rows out, with those rows."""
+        if self.left_out is None:
+            return []
+        codes, reasons = self.left_out
+        found = []
+        for code in np.flatnonzero(np.bincount(codes + 1)[1:]).tolist():
+            rows = as_array(self.rows)[codes == code]
+            key = "where" if not code else "excluded_because" if reasons[code] else "excluded"
+            found.append(
+                (note(key, count=len(rows), rows=listing(rows[:6], 5), reason=reasons[code]), rows)
+            )
+        return found
+
+    def _own_row(self, index: int) -> int:
+        return int((self.rows if self.own_rows is None else self.own_rows)[index])
 
     def starting_at(self, position: int, renumber: bool = False) -> "Block":
         """This block as part of a longer table."""
@@ -77,6 +130,8 @@ class Block:
             {name: Labels(codes[index], names) for name, (codes, names) in self.labels.items()},
             (),
             None if self.carried is None else self.carried[index],
+            left_out=self.left_out and Labels(self.left_out.codes[index], self.left_out.levels),
+            faults={name: own[index] for name, own in self.faults.items()},
         )
 
     def split(self, rows: int) -> Iterator["Block"]:
@@ -96,19 +151,10 @@ class Block:
 def joined(blocks: Sequence[Block]) -> Block:
     """Consecutive blocks as one, in memory of its own."""
     first = blocks[0]
-    labels = {}
-    for name in first.labels:
-        parts = [block.labels[name] for block in blocks]
-        index = {
-            level: i
-            for i, level in enumerate(dict.fromkeys(v for part in parts for v in part.levels))
-        }
-        codes = (
-            [np.array([*map(index.get, part.levels), -1])[part.codes] for part in parts]
-            if len(parts) > 1
-            else [parts[0].codes]
-        )
-        labels[name] = Labels(np.concatenate(codes), tuple(index))
+    labels = {
+        name: _joined_labels([block.labels[name] for block in blocks]) for name in first.labels
+    }
+    choices = [block.left_out for block in blocks if block.left_out]
     long = {name for block in blocks for name in block.remainders}
     return Block(
         range(sum(map(len, blocks))),
@@ -123,14 +169,32 @@ def joined(blocks: Sequence[Block]) -> Block:
         },
         labels,
         reduce(merge_notes, (block.notes for block in blocks)),
+        left_out=_joined_labels(choices, apart=1) if choices else None,
     )
+
+
+def _joined_labels(parts: Sequence[Labels], apart: int = 0) -> Labels:
+    """The first `apart` levels are the same in every part, and merge with no others."""
+    if len(parts) == 1:
+        return Labels(parts[0].codes.copy(), parts[0].levels)
+    levels = dict.fromkeys(level for part in parts for level in part.levels[apart:])
+    index = {level: code for code, level in enumerate(levels, apart)}
+    codes = [
+        np.array([*range(apart), *map(index.get, part.levels[apart:]), -1])[part.codes]
+        for part in parts
+    ]
+    return Labels(np.concatenate(codes), parts[0].levels[:apart] + tuple(levels))
 
 
 def merge_notes(earlier: tuple[Message, ...], later: tuple[Message, ...]) -> tuple[Message, ...]:
     """Notes that count rows of one kind become one."""
     merged = list(earlier)
     for new in later:
-        same = [i for i, old in enumerate(merged) if old.key == new.key and "rows" in old.values]
+        same = [
+            i
+            for i, old in enumerate(merged)
+            if "rows" in old.values and kind_of_note(old) == kind_of_note(new)
+        ]
         if same:
             old = merged[same[0]].values
             rows = listing(f"{old['rows']}, {new.values['rows']}".split(", "), 5)
@@ -140,6 +204,10 @@ def merge_notes(earlier: tuple[Message, ...], later: tuple[Message, ...]) -> tup
         elif new not in merged:
             merged.append(new)
     return tuple(merged)
+
+
+def kind_of_note(remark: Message) -> tuple[str, str | None]:
+    return remark.key, remark.values.get("reason")
 
 
 def place(origin: str | None, row: int) -> Message:

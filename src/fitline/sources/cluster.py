@@ -5,19 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import accumulate
-from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
 import dask
 
 from fitline.errors import DataError, FitlineError
-from fitline.sources.block import Block, Request
-from fitline.sources.files.opening import open_file
-from fitline.sources.files.options import File
+from fitline.sources.block import Block, ColumnType, Request
 from fitline.sources.memory import MemorySource
 from fitline.sources.progress import Progress, tell_watcher
-from fitline.sources.source import SAMPLE_ROWS, ColumnType, Source, Wrapper, matched_blocks
+from fitline.sources.source import SAMPLE_ROWS, Source, Wrapper, matched_blocks
 
 T = TypeVar("T")
 
@@ -142,8 +139,7 @@ def _head(partition: Any) -> Any:
 
 @dataclass(frozen=True)
 class _FilePart:
-    path: Path
-    options: File
+    open: Callable[[], Source]
     index: int
     count: int
 
@@ -151,14 +147,14 @@ class _FilePart:
 def _file_blocks(
     request: Request, types: dict[str, ColumnType], renumber: bool, part: _FilePart, start: int
 ) -> Iterator[Block]:
-    share = open_file(part.path, part.options).share(part.index, part.count)
+    share = part.open().share(part.index, part.count)
     for block in matched_blocks(share, request, types):
         yield block.starting_at(start + block.positions.start, renumber)
 
 
 def _file_length(request: Request, part: _FilePart) -> int:
     try:
-        return open_file(part.path, part.options).share(part.index, part.count).length(request)
+        return part.open().share(part.index, part.count).length(request)
     except FitlineError:  # the pass itself will meet it, in its turn
         return 0
 
@@ -168,7 +164,7 @@ class FilesOnCluster(Wrapper):
 
     distributed = True
 
-    def __init__(self, local: Source, options: File) -> None:
+    def __init__(self, local: Source, opener: Callable[[int], Source]) -> None:
         import distributed
 
         get_client: Any = distributed.get_client
@@ -182,8 +178,8 @@ class FilesOnCluster(Wrapper):
             raise DataError("stdin_on_cluster")
         wanted = -(-threads // len(local.origins))
         self._parts = [
-            _FilePart(origin.path, options, index, count)
-            for origin in local.origins
+            _FilePart(partial(opener, ordinal), index, count)
+            for ordinal, origin in enumerate(local.origins)
             for count in [min(wanted, origin.size // _PART_BYTES + 1)]
             for index in range(count)
         ]

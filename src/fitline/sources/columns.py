@@ -10,8 +10,7 @@ from fitline.errors import DataError
 from fitline.messages import quote
 from fitline.numerics import Array
 from fitline.numerics.extended import two_product, two_sum
-from fitline.sources.block import Block, Labels, Request
-from fitline.sources.source import Kind
+from fitline.sources.block import Block, Kind, Labels, Request
 
 _EXACT_INTEGERS = 2**53
 _SHORT_TABLE = 2**16

@@ -1,6 +1,6 @@
 """Typed tables that Polars streams: Parquet, Arrow files and lazy frames."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import reduce
 
@@ -8,20 +8,31 @@ import polars as pl
 import polars.selectors as cs
 
 from fitline.errors import DataError
-from fitline.sources.block import Block, Request
+from fitline.sources.block import Block, Kind, Request
 from fitline.sources.columns import fill, kind_of
 from fitline.sources.progress import watched
-from fitline.sources.source import SAMPLE_ROWS, Kind, Source, T
+from fitline.sources.source import SAMPLE_ROWS, Source, T
 
 
 class LazySource(Source):
     def __init__(
-        self, frame: pl.LazyFrame, name: str | None = None, missing: Sequence[str] = ()
+        self,
+        frame: pl.LazyFrame,
+        name: str | None = None,
+        missing: Sequence[str] = (),
+        kinds: Mapping[str, str] | None = None,
     ) -> None:
         self.name, self._frame, self._first_row = name, frame, 1
         with self._reading():
             self._schema = frame.collect_schema()
         self.columns = tuple(self._schema)
+        if kinds:
+            types = {
+                self.resolve(name): pl.String if kind == "text" else pl.Float64
+                for name, kind in kinds.items()
+            }
+            self._frame = frame = frame.cast(pl.Schema(types))
+            self._schema = frame.collect_schema()
         if missing:
             texts, numbers = cs.string() | cs.categorical() | cs.enum(), cs.numeric()
             codes = pl.Series(missing, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()

@@ -10,9 +10,9 @@ import polars as pl
 from fitline.errors import DataError
 from fitline.messages import listing, quote
 from fitline.numerics import Array
-from fitline.sources.block import Block, Request
+from fitline.sources.block import Block, Kind, Request
 from fitline.sources.columns import Sliceable, fill, kind_of, label_of
-from fitline.sources.source import SAMPLE_ROWS, Kind, Source
+from fitline.sources.source import SAMPLE_ROWS, Source
 
 _SHARED_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])  # NumPy needs no copy
 

@@ -13,8 +13,8 @@ from fitline.sources.source import Origin, Source, Wrapper, matched_blocks
 class Several(Wrapper):
     """The first file names the columns. The others' are matched by name, and opened in turn."""
 
-    def __init__(self, paths: Sequence[Path], opener: Callable[[Path], Source]) -> None:
-        super().__init__(opener(paths[0]))
+    def __init__(self, paths: Sequence[Path], opener: Callable[[int], Source]) -> None:
+        super().__init__(opener(0))
         self._paths, self._opener = paths, opener
         self.origins = tuple(map(Origin.of, paths))
 
@@ -25,10 +25,11 @@ class Several(Wrapper):
         return self.inner.sample(request)[0], False
 
     def blocks(self, request: Request) -> Iterator[Block]:
-        sources = (self._opener(path) if i else self.inner for i, path in enumerate(self._paths))
         start = 0
-        for source in sources:
-            for block in matched_blocks(source, request, self.column_types(request)):
+        for source in map(self._opener, range(len(self._paths))):
+            for block in matched_blocks(
+                source, request, {**self.column_types(request), **(request.expected or {})}
+            ):
                 if block.carried is not None:
                     block.carried = block.carried.select(
                         pl.nth([source.columns.index(source.resolve(n)) for n in self.columns])

@@ -1,33 +1,25 @@
 """The contract between tables and estimators: map over blocks, merge in order."""
 
 import difflib
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fitline.errors import DataError
 from fitline.messages import Message, listing, quote, verbatim
-from fitline.sources.block import Block, Request
+from fitline.sources.block import Block, ColumnType, Kind, Request
 from fitline.sources.progress import watched
 from fitline.sources.threads import fold
 
 T = TypeVar("T")
-Kind = Literal["number", "integer", "date", "flag", "label"]
 
 SAMPLE_ROWS = 2048
-
-
-class ColumnType(NamedTuple):
-    """What a column's numbers mean. New data must mean the same."""
-
-    kind: Kind
-    cells: str | None = None  # how a file's cells were read, where there is more than one way
-    unit: str | None = None
 
 
 class Origin(NamedTuple):
@@ -94,6 +86,9 @@ class Source(ABC):
     def check_category(self, column: str) -> None:  # noqa: B027
         """Refuse a text column that was probably not meant to be a category."""
 
+    def check_levels(self, column: str, levels: Collection[str], is_bare: bool) -> None:  # noqa: B027
+        """Refuse levels that may be numbers. A column `is_bare` if only its text makes levels."""
+
     def level_order(self, column: str) -> tuple[str, ...] | None:
         """The order of a category's levels, where the table declares one."""
         return None
@@ -106,23 +101,26 @@ class Source(ABC):
         """The column that a name means, forgiving case and spaces where only one fits."""
         if name in self._unique:
             return name
-        matches = self._by_folded_name.get(_fold(name), [])
+        matches = self._by_folded_name.get(folded(name), [])
         if len(matches) > 1:
             raise DataError(
                 "repeated_name", table=self.title, number=len(matches), name=quote(name)
             )
+        position = re.fullmatch(r"column_([1-9][0-9]{0,5})", name)
+        if not matches and position and int(position[1]) <= len(self.columns):
+            return self.columns[int(position[1]) - 1]
         return matches[0] if matches else None
 
     def resolve(self, name: str) -> str:
         column = self.find(name)
         if column is None:
-            raise DataError(self._not_found(name))
+            raise DataError(self.not_found(name))
         return column
 
-    def _not_found(self, name: str) -> Message:
-        folded, known = _fold(name), self._by_folded_name
-        close = difflib.get_close_matches(folded, known, n=3)
-        close += [key for key in known if len(folded) > 2 and folded in key and key not in close]
+    def not_found(self, name: str) -> Message:
+        asked, known = folded(name), self._by_folded_name
+        close = difflib.get_close_matches(asked, known, n=3)
+        close += [key for key in known if len(asked) > 2 and asked in key and key not in close]
         nearest = [verbatim(quote(known[key][0])) for key in close[:3]]
         return Message(
             "error.misspelled_column" if close else "error.unknown_column",
@@ -143,7 +141,7 @@ class Source(ABC):
     def _by_folded_name(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for column in self.columns:
-            groups.setdefault(_fold(column), []).append(column)
+            groups.setdefault(folded(column), []).append(column)
         return groups
 
 
@@ -170,6 +168,17 @@ class Wrapper(Source):
     def check_category(self, column: str) -> None:
         self.inner.check_category(column)
 
+    def check_levels(self, column: str, levels: Collection[str], is_bare: bool) -> None:
+        if column in self.inner.columns:
+            self.inner.check_levels(column, levels, is_bare)
+
+    def column_type(self, column: str) -> ColumnType:
+        return (
+            self.inner.column_type(column)
+            if column in self.inner.columns
+            else super().column_type(column)
+        )
+
     def level_order(self, column: str) -> tuple[str, ...] | None:
         return self.inner.level_order(column)
 
@@ -177,10 +186,10 @@ class Wrapper(Source):
         return self.inner.notes(request)
 
     def find(self, name: str) -> str | None:
-        return super().find(name) or self.inner.find(name)
+        return self.inner.find(name) or super().find(name)
 
-    def _not_found(self, name: str) -> Message:
-        return self.inner._not_found(name)
+    def not_found(self, name: str) -> Message:
+        return self.inner.not_found(name)
 
 
 class InMemory(Wrapper):
@@ -224,7 +233,11 @@ def matched_blocks(
         if source.kind(column) == "date" and name in types and types[name].kind != "date":
             raise DataError("dates_for_numbers", table=source.title, column=quote(column))
     for block in source.blocks(
-        wanted._replace(numbers=tuple(numbers.values()), labels=tuple(labels.values()))
+        wanted._replace(
+            numbers=tuple(numbers.values()),
+            labels=tuple(labels.values()),
+            expected={column: types[name] for name, column in numbers.items() if name in types},
+        )
     ):
         yield replace(
             block,
@@ -233,8 +246,9 @@ def matched_blocks(
                 n: block.remainders[c] for n, c in numbers.items() if c in block.remainders
             },
             labels={name: block.labels[column] for name, column in labels.items()},
+            faults={n: block.faults[c] for n, c in (numbers | labels).items() if c in block.faults},
         )
 
 
-def _fold(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

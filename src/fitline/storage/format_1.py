@@ -12,10 +12,15 @@ _UNCHANGED = (
 
 
 def as_format_2(old: dict[str, Any]) -> dict[str, Any]:
+    percents = [values["column"] for key, values in old["notes"] if key == "percent"]
     return {key: old[key] for key in _UNCHANGED} | {
         # It did not record how a file's cells were read, nor their units.
         "columns": {
-            name: {"kind": kind, "cells": "unrecorded", "unit": None}
+            name: {
+                "kind": kind,
+                "cells": "percent" if name in percents else "unrecorded",
+                "unit": None,
+            }
             for name, kind in old["kinds"].items()
         },
         "means": None,  # its centres come from a sample, and only look like means

@@ -18,7 +18,7 @@ from fitline.formula.syntax import Node, parse_expression
 from fitline.messages import Message
 from fitline.numerics import Array
 from fitline.numerics.solve import Solution
-from fitline.sources.source import ColumnType
+from fitline.sources.block import ColumnType
 
 Record = dict[str, Any]
 

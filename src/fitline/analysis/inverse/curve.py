@@ -14,11 +14,11 @@ from fitline.design.values import Values
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.syntax import Node
+from fitline.inputs.arguments import PerRow
+from fitline.inputs.values import open_new
 from fitline.messages import Message, listing, option, quote
 from fitline.numerics import Array
-from fitline.sources.arguments import PerRow
 from fitline.sources.block import Block, Labels, Request
-from fitline.sources.inputs import open_new
 from fitline.sources.memory import MemorySource
 
 

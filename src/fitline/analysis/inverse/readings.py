@@ -13,9 +13,9 @@ from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.expressions import evaluate
 from fitline.formula.syntax import Node
+from fitline.inputs.arguments import PerRow, Vector
 from fitline.messages import listing, named, quote
 from fitline.numerics import Array
-from fitline.sources.arguments import PerRow, Vector
 from fitline.sources.block import Request, as_array, place
 from fitline.sources.source import Source
 
@@ -66,7 +66,11 @@ def read(
     mentioned = [*weight_columns, *(factor.columns() if factor else ())]
     others = {name: source.resolve(name) for name in mentioned if name != response}
     wanted = tuple(dict.fromkeys([*columns, *others.values()]))
-    blocks = list(source.blocks(Request(wanted, rows=_BLOCK_ROWS, carry=carry)))
+    meanings = dict.fromkeys(columns, response) | {found: name for name, found in others.items()}
+    expected = {
+        own: estimate.columns[name] for own, name in meanings.items() if name in estimate.columns
+    }
+    blocks = list(source.blocks(Request(wanted, rows=_BLOCK_ROWS, carry=carry, expected=expected)))
     row_count, repeats = sum(map(len, blocks)), len(columns)
 
     def stacked(names: Iterable[str]) -> Array:

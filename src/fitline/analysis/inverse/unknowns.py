@@ -21,12 +21,12 @@ from fitline.analysis.inverse.replicates import averaged, sample_numbers
 from fitline.analysis.tables import beside, table
 from fitline.errors import require_one_of, warn
 from fitline.estimate.estimate import Estimate
+from fitline.inputs.arguments import NewData, PerRow, Vector
+from fitline.inputs.opening import is_table
+from fitline.inputs.values import open_new
 from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value, t_critical
-from fitline.sources.arguments import NewData, PerRow, Vector
-from fitline.sources.inputs import open_new
-from fitline.sources.opening import is_table
 from fitline.sources.source import Source
 
 _DISCORDANT_P_VALUE = 0.001
@@ -58,7 +58,8 @@ def calibration_table(
 ) -> pl.DataFrame:
     require_one_of("interval", interval, ("inversion", "wald"))
     critical, wald = t_critical(level, estimate.df_tests), interval == "wald"
-    source = open_new(readings, [estimate.response.name])
+    columns = [column] if isinstance(column, str) else list(column or ())
+    source = open_new(readings, [estimate.response.name], also_asked=columns)
 
     # One predictor is solved for. Each other is held by `at`, or else by a column of the table.
     at = at or {}
@@ -66,7 +67,6 @@ def calibration_table(
     x_name = solved_for(estimate, solve_for, [*at, *in_table])
     held_columns = {name: in_table[name] for name in in_table if name != x_name and name not in at}
 
-    columns = [column] if isinstance(column, str) else column or []
     unknowns = read(
         estimate,
         source,

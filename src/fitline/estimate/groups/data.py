@@ -9,6 +9,7 @@ import numpy as np
 
 from fitline.design.values import VariableSpec
 from fitline.errors import DataError, ModelError
+from fitline.estimate.first_pass import check_any_chosen
 from fitline.estimate.fitting import Fitted, estimate_model, variable_spec
 from fitline.estimate.groups.runs import Key, Runs, keys_in, runs_in
 from fitline.estimate.groups.summary import GroupSummary
@@ -18,6 +19,7 @@ from fitline.formula.model import Model
 from fitline.formula.syntax import column
 from fitline.numerics import Array
 from fitline.sources.block import Block, Request, joined
+from fitline.sources.labels import match_key
 from fitline.sources.source import InMemory, Source, Wrapper
 
 T = TypeVar("T")
@@ -108,17 +110,30 @@ class GroupedData:
     def summary(self) -> GroupSummary:
         found = self.fold(partial(GroupSummary.of, self.model, self.by), GroupSummary.merge)
         if not found.keys:
+            check_any_chosen(found.whole, self.source)
             raise DataError("no_groups", table=self.source.title)
+        for name, labels in zip(self.by, zip(*found.keys, strict=True), strict=True):
+            self.source.check_levels(name, set(labels), is_bare=False)
         return found.ordered([self.source.level_order(name) or () for name in self.by])
 
     @cached_property
     def index(self) -> dict[Key, int]:
         return {key: group for group, key in enumerate(self.summary.keys)}
 
-    def groups_of(self, block: Block) -> Array:
+    def groups_of(self, block: Block, by_value: bool = False) -> Array:
         """Each row's group: −1 if its key is missing, and −2 if no fitted row had it."""
         codes, keys = keys_in([block.labels[name] for name in self.by])
-        return np.asarray(np.array([*(self.index.get(key, -2) for key in keys), -1])[codes])
+        return np.asarray(
+            np.array(
+                [
+                    *(
+                        self.index.get(match_key(key, self.index) if by_value else key, -2)
+                        for key in keys
+                    ),
+                    -1,
+                ]
+            )[codes]
+        )
 
     def fitted(self, groups: Sequence[int]) -> Iterator[tuple[int, Fitted | DataError]]:
         """Each group's ordinary fit. As many groups as memory allows are gathered in one pass."""

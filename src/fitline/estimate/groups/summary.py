@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.planning import sort_labels
 from fitline.errors import DataError
 from fitline.estimate.first_pass import DataSummary, describe, merged
 from fitline.estimate.groups.runs import Key, Runs, keys_in
 from fitline.formula.model import Model
 from fitline.numerics import Array
+from fitline.sources.labels import sort_labels
 
 MOST_GROUPS = 2_000_000
 
@@ -68,6 +68,7 @@ class GroupSummary(NamedTuple):
             return seen
         # A group whose every row is left out still gets its row in the tables.
         codes, keys = keys_in([values.block.labels[name] for name in by])
+        codes = codes[values.block.chosen]
         return seen._including([keys[code] for code in np.unique(codes[codes >= 0])])
 
     def merge(self, other: "GroupSummary") -> "GroupSummary":

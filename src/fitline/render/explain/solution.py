@@ -17,6 +17,7 @@ from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.formula.expressions import evaluate
 from fitline.formula.syntax import Node
+from fitline.inputs.values import open_new
 from fitline.messages import Audience
 from fitline.numerics import Array
 from fitline.render import summary
@@ -28,7 +29,6 @@ from fitline.render.html import as_html, as_page
 from fitline.render.markdown import as_markdown
 from fitline.render.numbers import answer_table, number, percent
 from fitline.render.text import as_text
-from fitline.sources.inputs import open_new
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,6 +16,7 @@ from matplotlib.text import Text
 
 from fitline.numerics import Array
 from fitline.render.text import printable
+from fitline.sources.block import ColumnType
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE, INK = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#333B45"
@@ -82,6 +83,28 @@ def cloud(ax: Axes, x: Array, y: Array, color: str = INK) -> None:
     else:
         size, alpha = (26, 0.9) if len(x) < 100 else (10, 0.55)
         ax.scatter(x, y, size, color, alpha=alpha, linewidths=0, zorder=3, rasterized=len(x) > 300)
+
+
+def hollow(ax: Axes, points: Array) -> Any:
+    """Rows that were left out. Those of a condition may be of another kind, and must be near."""
+    box = ax.dataLim.expanded(2, 2)
+    x, y, _ = points[:, np.array([named or box.contains(x, y) for x, y, named in points.T], bool)]
+    return ax.scatter(x, y, 30, "none", edgecolors=INK, linewidths=1, zorder=3) if len(x) else None
+
+
+def scale_x(ax: Axes, column: ColumnType) -> None:
+    if column.kind != "date":
+        return
+    ax.xaxis_date()  # Matplotlib also counts days since 1970
+    ax.tick_params("x", labelrotation=25)
+    if column.is_time:
+        ax.xaxis.set_major_formatter(lambda days, _: _as_time(days, column.cells == "duration"))
+
+
+def _as_time(days: float, is_duration: bool) -> str:
+    minutes, seconds = divmod(round(abs(days) * 86_400, 3), 60)
+    hours = int(minutes // 60 if is_duration else minutes // 60 % 24)
+    return f"{'-' * (days < 0)}{hours}:{minutes % 60:02.0f}" + f":{seconds:02g}" * bool(seconds)
 
 
 def flag(ax: Axes, x: Array, y: Array, rows: Array) -> None:

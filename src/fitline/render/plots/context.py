@@ -40,6 +40,11 @@ class PlotContext:
     def say(self, key: str, **values: Any) -> str:
         return self.audience.say(f"plot.{key}", **values)
 
+    def label(self, name: str) -> str:
+        """With its unit, if it is a column that has one."""
+        columns = self.estimate.columns
+        return columns[name].labelled(name) if name in columns else name
+
     @property
     def of_rows(self) -> Diagnostics:
         if self.diagnostics is None:

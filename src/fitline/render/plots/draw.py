@@ -14,6 +14,7 @@ from fitline.messages import listing
 from fitline.render.plots import lines, residuals
 from fitline.render.plots.canvas import panels
 from fitline.render.plots.context import PlotContext
+from fitline.sources.block import ColumnType
 
 Drawing = Callable[[Axes], None]
 
@@ -61,9 +62,11 @@ def figure_of(parts: Sequence[Drawing], ax: Any = None, small: bool = False) -> 
     return figure
 
 
-def scatter(found: Sequence[Pairs], response: str, dates: Sequence[bool], ax: Any) -> Figure:
+def scatter(
+    found: Sequence[Pairs], response: str, columns: Sequence[ColumnType], ax: Any
+) -> Figure:
     parts = [
-        partial(lines.raw_pairs, pairs=p, response=response, is_date=d)
-        for p, d in zip(found, dates, strict=True)
+        partial(lines.raw_pairs, pairs=p, response=response, column=column)
+        for p, column in zip(found, columns, strict=True)
     ]
     return figure_of(parts, ax)

@@ -32,7 +32,7 @@ def lines(ax: Axes, contexts: Sequence[tuple[str, PlotContext]]) -> None:
             linewidths=0,
             rasterized=True,
         )
-    finish(ax, curve.name, context.estimate.response.name, legend)
+    finish(ax, context.label(curve.name), context.label(context.estimate.response.name), legend)
 
 
 def intervals(ax: Axes, table: pl.DataFrame, width: int) -> None:

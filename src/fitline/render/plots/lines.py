@@ -23,9 +23,12 @@ from fitline.render.plots.canvas import (
     cloud,
     finish,
     flag,
+    hollow,
     plain,
+    scale_x,
 )
 from fitline.render.plots.context import PlotContext
+from fitline.sources.block import ColumnType
 
 MOST_PANELS = 6
 
@@ -57,15 +60,16 @@ def _band(ax: Axes, context: PlotContext, also: Array | None = None) -> dict[str
             plot_data.observed(context.estimate, flagged),
             np.asarray(flagged.rows),
         )
+        y = plot_data.observed_variable(context.estimate)
+        if marks := hollow(ax, plot_data.left_out_points(context.diagnostics.rows.dataset, 0, y)):
+            legend[context.say("left_out")] = marks
     return legend
 
 
 def _finish_band(ax: Axes, context: PlotContext, legend: dict[str, Any]) -> None:
     name = context.curve().name
-    if context.estimate.columns[name].kind == "date":
-        ax.xaxis_date()  # Matplotlib also counts days since 1970
-        ax.tick_params("x", labelrotation=25)
-    finish(ax, name, context.estimate.response.name, legend)
+    scale_x(ax, context.estimate.columns[name])
+    finish(ax, context.label(name), context.label(context.estimate.response.name), legend)
 
 
 def line(ax: Axes, context: PlotContext) -> None:
@@ -197,13 +201,14 @@ def ridge_trace(ax: Axes, context: PlotContext) -> None:
     finish(ax, context.say("penalty"), context.say("estimate"), legend)
 
 
-def raw_pairs(ax: Axes, pairs: plot_data.Pairs, response: str, is_date: bool) -> None:
+def raw_pairs(ax: Axes, pairs: plot_data.Pairs, response: str, column: ColumnType) -> None:
     """The data before any model, with a smoother or each level's median."""
     if pairs.levels is None:
         cloud(ax, pairs.x, pairs.y)
         ax.plot(*plot_data.smooth(pairs.x, pairs.y), color=RED, linewidth=2, zorder=4)
-        if is_date:
-            ax.xaxis_date()
+        if pairs.left_out is not None:
+            hollow(ax, pairs.left_out)
+        scale_x(ax, column)
     else:
         cloud(ax, pairs.x + np.random.default_rng(0).uniform(-0.15, 0.15, len(pairs.x)), pairs.y)
         places = np.arange(min(len(pairs.levels), 30))
@@ -220,4 +225,4 @@ def raw_pairs(ax: Axes, pairs: plot_data.Pairs, response: str, is_date: bool) ->
             [plain(level, 12) for level in pairs.levels[:30]],
             rotation=30 * (len(places) > 3),
         )
-    finish(ax, pairs.name, response)
+    finish(ax, column.labelled(pairs.name), response)

@@ -1,13 +1,13 @@
 """The types of the public arguments. pandas, Arrow and Dask are named by what they can do."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import polars as pl
 from numpy.typing import ArrayLike
 
-from fitline.sources.files.options import File
+from fitline.files.options import File
 
 PathLike = str | os.PathLike[str]
 
@@ -38,5 +38,7 @@ NewData = Table | Vector
 # A column's name or arithmetic on columns; one number for all rows; or a number for each.
 PerRow = str | float | Vector
 Names = str | int | Sequence[str | int]
+# Rows by their numbers, perhaps with a reason for each.
+Excluded = int | Iterable[int] | Mapping[int, str]
 # A value for each of some predictors.
 Point = Mapping[str, object]

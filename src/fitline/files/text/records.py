@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fitline.files.text.dialect import WIDE_SPACES, is_aligned, split_rows
 from fitline.numerics import Array
-from fitline.sources.files.dialect import SPACES, WIDE_SPACES, split_rows
 
 _NEWLINE, _QUOTE, _TAB, _SPACE = b'\n"\t '
 
@@ -32,6 +32,10 @@ class Records:
     @property
     def cell_count(self) -> int:
         return self.count + self._tally(ord(self.separator))
+
+    @property
+    def spans_lines(self) -> bool:
+        return self.outside is not None and self.data.count(b"\n") > self.count
 
     @cached_property
     def widths(self) -> Array:
@@ -65,7 +69,7 @@ def take_records(data: bytes, separator: str, stop: int) -> tuple[Records, int]:
     stop = data.rfind(b"\n", 0, stop) + 1
     text = np.frombuffer(data, np.uint8, stop)
     quoted = data.find(b'"', 0, stop) >= 0
-    if separator in (SPACES, WIDE_SPACES):
+    if is_aligned(separator):
         if quoted or separator == WIDE_SPACES:
             return _rewritten(data, separator, stop)
         return Records(_tabbed(text), "\t"), stop

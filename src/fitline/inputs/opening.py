@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +10,29 @@ import numpy as np
 import polars as pl
 
 from fitline.errors import DataError
+from fitline.files.options import File
 from fitline.numerics import Array
 from fitline.sources.block import Request
-from fitline.sources.files.options import File
 from fitline.sources.lazy import LazySource
 from fitline.sources.memory import MemorySource, is_pandas
 from fitline.sources.source import Source
 
 
-def open_source(data: Any) -> Source:
+def open_source(data: Any, asked: Collection[str] = ()) -> Source:
+    """The names that are `asked` for help to find the table in a file."""
     if isinstance(data, Source):
         return data
     if isinstance(data, str | os.PathLike) or _is_paths(data):
         data = File(data)
     if isinstance(data, File):
-        from fitline.sources.files.opening import open_files  # frames need none of it
+        from fitline.files.opening import Files  # frames need none of it
 
+        files = Files(data, asked)
         if not data.on_cluster:
-            return open_files(data)
+            return files.source()
         from fitline.sources.cluster import FilesOnCluster
 
-        return FilesOnCluster(open_files(data), data)
+        return FilesOnCluster(files.source(), files.open)
     if is_dask(data):
         from fitline.sources.cluster import DaskFrame
 

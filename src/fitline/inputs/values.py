@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from fitline.errors import DataError
+from fitline.inputs.opening import is_table, open_source
 from fitline.messages import listing, option, quote
 from fitline.messages.options import TO_FILL_IN
 from fitline.numerics import Array
 from fitline.sources.memory import MemorySource, check_indexes, is_pandas
-from fitline.sources.opening import is_table, open_source
 from fitline.sources.source import Source
 
 
@@ -35,7 +35,7 @@ def open_arrays(x: Any, y: Any) -> tuple[Source, list[str], str]:
     return MemorySource({**columns, response: y}, _by_rows(x)), list(columns), response
 
 
-def open_new(new: Any, names: Sequence[str]) -> Source:
+def open_new(new: Any, names: Sequence[str], also_asked: Sequence[str] = ()) -> Source:
     """New rows: a table, or bare values in the order of the model's columns."""
     if isinstance(new, Mapping):
         length = max((len(value) for value in new.values() if _is_sized(value)), default=1)
@@ -48,7 +48,7 @@ def open_new(new: Any, names: Sequence[str]) -> Source:
     elif is_pandas(new) and new.ndim == 1 and len(names) > 1:  # one row of a frame
         return open_new(new.to_dict(), names)
     if is_table(new):
-        return open_source(new)
+        return open_source(new, [*names, *also_asked])
     columns = _split(new if _is_sized(new) else [new], "new")
     if len(columns) == 1 < len(names) == len(columns[0]) and np.ndim(new) == 1:
         columns = [[value] for value in columns[0]]

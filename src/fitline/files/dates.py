@@ -1,7 +1,5 @@
 """Dates in their usual spellings."""
 
-import re
-
 import polars as pl
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -21,23 +19,17 @@ _SHAPES = (
     rf"[0-9]{{1,2}}[-/ ]?(?:{_NAME})\.?[-/ ,]*(?:[0-9]{{4}}|[0-9]{{2}})",
     rf"(?:{_NAME})\.?[- ](?:[0-9]{{1,2}}[-, ]+)?[0-9]{{4}}",
     rf"(?:{_NAME})-[0-9]{{2}}",
-    r"[0-9]{2}/(?:19|20)[0-9]{2}",
+    r"[0-9]{2}/[0-9]{4}",
 )
-_CLOCK = r"^([0-9]{1,5}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
-_DATE = f"^(?P<date>{'|'.join(_SHAPES)}){_TIME}$"
+DATE = f"^(?P<date>{'|'.join(_SHAPES)}){_TIME}$"
 _PARTS = r"(?P<a>[0-9]+|[a-z]+)[^0-9a-z]*(?P<b>[0-9]+|[a-z]+)[^0-9a-z]*(?P<c>[0-9]+)?"
-_IS_DATE = re.compile(f"{_DATE}|{_CLOCK}", re.IGNORECASE)
 
 ORDERS = ("dmy", "mdy", "ymd")
 
 
-def looks_like_date(cell: str) -> bool:
-    return _IS_DATE.match(cell) is not None
-
-
 def to_dates(cells: pl.Series, order: str) -> pl.Series:
     """Null where a cell is not a date. `order` settles only dates that are all short numbers."""
-    fields = cells.str.to_lowercase().str.extract_groups(_DATE).struct.unnest()
+    fields = cells.str.to_lowercase().str.extract_groups(DATE).struct.unnest()
     fields = fields.hstack(fields["date"].str.extract_groups(_PARTS).struct.unnest())
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     month_name = a.str.contains("[a-z]")
@@ -74,10 +66,7 @@ def to_dates(cells: pl.Series, order: str) -> pl.Series:
         .cast(pl.Int64),
     )
     moment = text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False) + rest
-    clock = cells.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
-    seconds = clock["1"] * 3600 + clock["2"] * 60 + clock["3"]
-    elapsed = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
-    return fields.select(moment).to_series().fill_null(elapsed)
+    return fields.select(moment).to_series()
 
 
 def needs_order(cells: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ from fitline.errors import DataError, system_reason
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["cp1252", "gb18030", "big5"]
+END_OF_FILE = b"\x1a"  # as DOS marked it
 FIRST_BYTES, MOST_CHUNK_BYTES = 2**18, 2**23
 
 
@@ -41,7 +42,7 @@ def _to_line_end(file: BinaryIO, size: int) -> int:
 
 
 def detect_encoding(path: Path, name: str) -> str:
-    head = next(raw_chunks(path, name), b"")
+    head = next(raw_chunks(path, name), b"").rstrip(END_OF_FILE)
     encoding = chardet.detect(head, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if encoding is None:
         raise DataError("binary_file", file=name)

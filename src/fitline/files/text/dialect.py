@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from fitline.sources.files.cells import is_value
-from fitline.sources.files.options import WIDE_COMMA
+from fitline.files.cells import is_value
+from fitline.files.options import WIDE_COMMA
 
 SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\x1f"
 _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]*(?:\t| {2})[ \t]*"}
@@ -14,6 +14,10 @@ _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]*(?:\t| {2})[ \t]*"}
 # Spaces split any title, and no separator at all agrees with any.
 _HEADER_WORTH = dict.fromkeys("\t;|,", 1.0) | {SPACES: 0.3, WIDE_SPACES: 0.3, NO_SEPARATOR: 0.25}
 _DIGIT = re.compile(r"\d")
+
+
+def is_aligned(separator: str | None) -> bool:
+    return separator in _GAPS
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -45,13 +49,23 @@ def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
     if not any(digits):  # a table of labels alone
         even = len({len(row) for row in rows}) == 1 and separator not in _GAPS
         return 1e-9 * even * (len(rows[0]) > 1 or separator == NO_SEPARATOR), False
-    width, clean = by_width.most_common(1)[0]
-    if width == 1 and separator != NO_SEPARATOR:
+    lone = by_width.pop(1, 0) if separator != NO_SEPARATOR else 0
+    width, clean = max(by_width.items(), key=lambda item: item[1], default=(0, 0))
+    if not clean:
         return -1, False
     data = [i for i, row in enumerate(rows) if digits[i] and len(row) == width]
-    headed = any(i and not digits[i - 1] and len(rows[i - 1]) == width for i in data)
-    agrees = headed * len(data) / len(rows)
-    share = clean / len(_DIGIT.findall("".join(lines)))
+    # A name may have no cells, or a column no name. Spaces would split a title just as well.
+    slack = separator not in _GAPS and width > 1
+    gaps = [
+        abs(len(rows[i - 1]) - width)
+        for i in data
+        if i and not digits[i - 1] and len(rows[i - 1]) > slack
+    ]
+    headed = 1.0 if 0 in gaps else 0.5 * (slack and 1 in gaps)
+    if lone > clean and not (slack and headed):
+        return -1, False
+    agrees = headed * len(data) / sum(len(row) > slack for row in rows if row)
+    share = (clean + lone * bool(slack and headed)) / len(_DIGIT.findall("".join(lines)))
     return share + agrees * _HEADER_WORTH[separator], separator != NO_SEPARATOR
 
 

@@ -1,0 +1,34 @@
+"""Numbers that instruments and surveys write for a missing value."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from fitline.numerics import Array
+
+_CUSTOMARY = r"-?99+(\.9+)?|-9\.99*|-?999+[78]|-(200|888+|777+|999\.25|3276[78])"
+_CUSTOMARY += r"|32767|65535|-?(9\.9+\d*e\+3[67]|1e\+(20|30))"  # the limits of instruments
+
+
+def is_customary(value: float) -> bool:
+    return re.fullmatch(_CUSTOMARY, f"{value:.10g}") is not None
+
+
+def is_far(code: float, parts: Iterable[Array], are_all: bool) -> bool:
+    """From the column's other values. If these are not all of them, whether it still could be."""
+    low, high, count = np.inf, -np.inf, 0
+    for values in parts:
+        values = values[np.isfinite(values)]
+        # Another code may lie at the other end, or beyond this one.
+        while len(values) and (
+            ends := [v for v in (values.min(), values.max()) if is_customary(v)]
+        ):
+            values = values[~np.isin(values, ends)]
+        low, high, count = values.min(initial=low), values.max(initial=high), count + len(values)
+    if not low < high:
+        return not are_all
+    gap, spread = max(low - code, code - high), high - low
+    if code < 0 <= low and (count > 30 or not are_all):  # the only negative value among many
+        return bool(gap > spread / 20)
+    return bool(gap > spread * (1 if code < 0 else 3))

@@ -1,0 +1,419 @@
+"""One column's cells as the numbers, dates, times or labels that a model asks for."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from fitline.errors import DataError
+from fitline.files import clocks, codes
+from fitline.files.cells import (
+    CURRENCY,
+    UNCALCULATED,
+    Look,
+    Looks,
+    code_values,
+    look_of,
+    plain,
+    plain_cells,
+    tidy_label,
+    to_numbers,
+)
+from fitline.files.conventions import Conventions, column_place
+from fitline.files.dates import needs_order, to_dates
+from fitline.files.grid import Rows
+from fitline.files.table import SavedTable
+from fitline.messages import Message, Option, note, quote
+from fitline.numerics import Array
+from fitline.sources.block import ColumnType, Kind, Labels, place
+from fitline.sources.columns import label_of, to_labels
+
+_CLOCK_KINDS = ("clock", "stopwatch", "time_of_day", "elapsed", "h:m", "m:s")
+_KINDS: dict[str, Kind] = {"text": "label", "flag": "flag", "integer": "integer", "date": "date"}
+_KINDS |= dict.fromkeys(_CLOCK_KINDS, "date")
+_RESCALING = {("percent", "fraction"): 0.01, ("fraction", "percent"): 100.0}
+
+
+class Column:
+    """How a column of one file is read. `expected` is what a model, or the first file, had."""
+
+    def __init__(
+        self,
+        table: SavedTable,
+        index: int,
+        conventions: Conventions,
+        declared: str | None,
+        expected: ColumnType | None = None,
+    ) -> None:
+        self._table, self.index, self._conventions = table, index, conventions
+        self._options, self._declared, self._expected = table.options, declared, expected
+        self.name = table.region.names[index]
+
+    @cached_property
+    def holds(self) -> str:
+        """One of the kinds that a user can declare, or that the cells' looks give."""
+        return self._declared or self._conventions.kind(self.name)
+
+    @property
+    def kind(self) -> Kind:
+        return _KINDS.get(self.holds, "number")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its numbers are to be taken just as a parser gives them."""
+        return self.holds == "number" and self.suffix is None and self._scale is None
+
+    @cached_property
+    def type(self) -> ColumnType:
+        unit = self._table.region.units.get(self.index)
+        if self.holds in _CLOCK_KINDS:
+            return ColumnType(self.kind, self._course.kind)
+        if self.kind == "date":
+            return ColumnType(self.kind, "calendar")
+        cells = self._declared if self._declared in ("percent", "fraction") else None
+        if self.suffix == "%":
+            return ColumnType(self.kind, cells or "percent", None if cells == "fraction" else "%")
+        return ColumnType(
+            self.kind, cells or ("percent" if unit == "%" else None), self.suffix or unit
+        )
+
+    def numbers(self, rows: Rows, faults: "Faults", notes: list[Message]) -> pl.Series:
+        """A cell that cannot be read is null, and goes into `faults`."""
+        cells = values = rows[self.index]
+        self._check_like_expected()
+        if cells.dtype == pl.String:
+            if self.holds in _CLOCK_KINDS:
+                values = self._times(rows, notes)
+            elif self.holds == "date":
+                values = self._dates(plain_cells(cells))
+            elif self.holds == "flag":
+                values = (
+                    plain_cells(cells)
+                    .str.to_lowercase()
+                    .replace_strict(["false", "true"], [0.0, 1.0], default=None)
+                )
+            else:
+                values = self._numbers(cells, faults, notes)
+            unread = (values.is_null() & cells.is_not_null()).arg_true()
+            looks = Looks(cells.gather(unread).to_frame(), self._options.missing).look[:, 0]
+            coded = (
+                plain_cells(cells.gather(unread))
+                .is_in(list(map(plain, self._options.missing)))
+                .to_numpy()
+            )
+            faults.add(
+                unread.to_numpy()[(looks > Look.CODE) & ~coded], lambda i: self._unreadable(rows, i)
+            )
+        if not values.dtype.is_numeric():
+            return values
+        values = self._without_codes(values, self._options.missing)
+        self._check_for_codes(rows, values, faults)
+        return values if self._scale is None else values * self._scale
+
+    def labels(self, rows: Rows, faults: "Faults", notes: list[Message]) -> Labels:
+        """As they were typed, unless the user has said that they are numbers."""
+        codes, found = to_labels(rows[self.index])
+        names = [tidy_label(label) for label in found]
+        absent = [self._is_missing(name, notes) for name in names]
+        if self.holds == "flag":
+            names = [name.capitalize() if look_of(name) == Look.FLAG else name for name in names]
+        if self._declared == "number" or (self._options.missing and self.holds == "number"):
+            typed = pl.Series(names, dtype=pl.String)
+            values = to_numbers(typed, self._mark(typed) if self._declared else self._known_mark)[0]
+            absent = (
+                np.array(absent, dtype=bool)
+                | (
+                    values.is_not_null()
+                    & self._without_codes(values, self._options.missing).is_null()
+                ).to_numpy()
+            )
+            if self._declared:
+                names = [
+                    name if v is None else label_of(v)
+                    for name, v in zip(names, values, strict=True)
+                ]
+        for code, name in enumerate(names):
+            if ("\ufffd" in name or name == UNCALCULATED) and not absent[code]:
+                faults.add(np.flatnonzero(codes == code), lambda i: self._unreadable(rows, i))
+        kept = dict.fromkeys(name for name, gone in zip(names, absent, strict=True) if not gone)
+        index = {name: code for code, name in enumerate(kept)}
+        return Labels(np.array([index.get(name, -1) for name in names] + [-1])[codes], tuple(kept))
+
+    def remedy(self, kind: str) -> Option:
+        return self._options.advise(kinds={self.name: kind})
+
+    @property
+    def _known_mark(self) -> str:
+        return self._conventions.known_mark(self._table, self.index) or "."
+
+    def _mark(self, cells: pl.Series) -> str:
+        return self._conventions.mark(self._table, self.index, cells)
+
+    @cached_property
+    def suffix(self) -> str | None:
+        """The unit, percent sign or currency that most of the first cells have."""
+        values, units = to_numbers(self._table.sample[self.index], self._known_mark)
+        counted = (
+            pl.Series(dtype=pl.String) if units is None else units.filter(values.fill_null(0) != 0)
+        )
+        if counted.null_count() < len(counted) and re.match(CURRENCY, counted.drop_nulls()[0]):
+            counted = counted.drop_nulls()  # accountants put the sign on the first row only
+        return counted.mode().sort()[0] if len(counted) else None
+
+    def _numbers(self, cells: pl.Series, faults: "Faults", notes: list[Message]) -> pl.Series:
+        mark = self._mark(cells)
+        values, units = to_numbers(cells, mark)
+        if mark == ",":
+            notes.append(note("decimal_comma"))
+        if example := self._conventions.grouped_by_others(self._table, self.index, mark):
+            notes.append(note("decimal_elsewhere", example=example, mark=mark))
+        if cells.str.contains(r"[0-9]\s*[*#†‡]").any():
+            notes.append(note("footnote_marks", column=self.name))
+        if self._declared is None and self.suffix == "%":
+            notes.append(note("percent", column=self.name))
+        if self.holds == "integer":
+            whole = cells.str.strip_chars().cast(pl.Int64, strict=False)
+            values = whole if whole.null_count() == values.null_count() else values
+        if units is None and self.suffix is None:
+            return values
+        units = cells.clear(len(cells)) if units is None else units
+        if self._declared in ("percent", "fraction"):
+            in_percent = (units == "%").fill_null(False)
+            units = units.set(in_percent, None)
+            values = (
+                (values / 100).zip_with(in_percent, values)
+                if self._declared == "fraction"
+                else values
+            )
+        usual = None if self._declared in ("percent", "fraction") else self.suffix
+        odd = units.ne_missing(pl.Series([usual], dtype=pl.String)) & (
+            self._without_codes(values, self._options.missing).fill_null(0) != 0
+        )
+        if self._declared == "number" or re.match(CURRENCY, usual or ""):
+            odd &= units.is_not_null() & (usual is not None)  # a bare number is in the same unit
+        elif usual is None:
+            odd &= ~units.str.contains(CURRENCY).fill_null(False)
+        faults.add(odd.arg_true().to_numpy(), lambda i: self._other_unit(cells, units[i], i))
+        return values
+
+    def _dates(self, cells: pl.Series) -> pl.Series:
+        distinct = cells.drop_nulls().unique()
+        short = needs_order(distinct)
+        order = self._conventions.date_order(self._table, self.index) if len(short) else "dmy"
+        dates = to_dates(distinct, order)
+        if self._table.grid.sheet is not None and len(short):
+            # A spreadsheet that expects the other order converts just the days up to the 12th.
+            converted = dates.filter(distinct.str.contains(r"^\d{4}-\d\d-\d\d"))
+            if (
+                len(converted)
+                and (converted.dt.day() <= 12).all()
+                and (to_dates(short, order).dt.day() > 12).all()
+            ):
+                raise DataError(
+                    "half_converted_dates", place=self._place(), cell=quote(short.sort()[0])
+                )
+        return cells.replace_strict(distinct, dates, default=None, return_dtype=dates.dtype)
+
+    @cached_property
+    def _course(self) -> clocks.Course:
+        expected = self._expected.cells if self._expected else None
+        if self.holds == "stopwatch":
+            cell = self._table.sample[self.index].drop_nulls().first()
+            remedies = {kind.replace(":", ""): self.remedy(kind) for kind in ("h:m", "m:s", "text")}
+            raise DataError("hours_or_minutes", place=self._place(), cell=quote(cell), **remedies)
+        if self.holds == "m:s" or (expected == "duration" and self.holds != "elapsed"):
+            return clocks.Course("duration", {}, 0)
+        if self.holds == "time_of_day" or (
+            expected in ("time_of_day", "unrecorded") and self.holds != "elapsed"
+        ):
+            return clocks.Course("time_of_day", {}, 0)
+        parts = (
+            (table.ordinal, rows.numbers, cells)
+            for table, rows, cells in self._conventions.cells(self.name)
+        )
+        course = self._conventions.once(
+            ("clock", self.name), lambda: clocks.course_of(parts, self.holds == "elapsed")
+        )
+        if course.kind is None or (expected == "elapsed" and course.kind == "time_of_day"):
+            raise DataError(
+                "clock_goes_back" if course.kind is None else "clock_of_which_day",
+                place=self._place(),
+                row=course.example,
+                elapsed=self.remedy("elapsed"),
+                time_of_day=self.remedy("time_of_day"),
+            )
+        return course
+
+    def _times(self, rows: Rows, notes: list[Message]) -> pl.Series:
+        seconds = clocks.to_seconds(rows[self.index], minutes_first=self.holds == "m:s")
+        if self._course.kind == "elapsed" and self._course.example:
+            seconds += clocks.DAY * clocks.days_passed(
+                self._course, self._table.ordinal, rows.numbers
+            )
+            notes.append(note("midnight", column=self.name, row=self._course.example))
+        return (
+            pl.Series(np.rint(seconds * 1e6), nan_to_null=True)
+            .cast(pl.Int64)
+            .cast(pl.Duration("us"))
+        )
+
+    def _check_like_expected(self) -> None:
+        """New data must mean what the model's data meant."""
+        theirs = self._expected
+        if theirs is None or self.holds in ("text", "flag"):
+            return
+        ours = self.type
+        if (
+            ours.kind == "date"
+            and theirs.cells not in (None, "unrecorded")
+            and (ours.cells == "calendar") != (theirs.cells == "calendar")
+        ):
+            raise DataError("dates_or_times", place=self._place())
+        if self._declared or ours.kind == "date":
+            return
+        if (ours.cells == "percent") != (theirs.cells == "percent") and (
+            ours.cells,
+            theirs.cells,
+        ) != (None, "fraction"):
+            key = "percent_unexpected" if ours.cells else "percent_expected"
+            if theirs.cells != "fraction":
+                raise DataError(
+                    key,
+                    place=self._place(),
+                    percent=self.remedy("percent"),
+                    fraction=self.remedy("fraction"),
+                )
+        elif (
+            ours.unit
+            and theirs.unit
+            and ours.unit.replace("l", "L") != theirs.unit.replace("l", "L")
+        ):
+            raise DataError(
+                "other_unit",
+                place=self._place(),
+                unit=ours.unit,
+                expected=theirs.unit,
+                remedy=self.remedy("number"),
+            )
+
+    @cached_property
+    def _scale(self) -> float | None:
+        """From this column's percent scale to the expected one."""
+        if self._expected is None or self.kind == "date":
+            return None
+        return _RESCALING.get((self.type.cells or "", self._expected.cells or ""))
+
+    def _without_codes(self, values: pl.Series, typed: tuple[str, ...]) -> pl.Series:
+        if not typed:
+            return values
+        is_code = values.cast(pl.Float64).is_in(code_values(typed, self._known_mark))
+        return values.set(is_code.fill_null(False), None)
+
+    def _check_for_codes(self, rows: Rows, values: pl.Series, faults: "Faults") -> None:
+        """Only the least or the greatest value can be one, so ordinary files pay little."""
+        ends = {values.min(), values.max()}
+        for code in (
+            float(end) for end in ends if isinstance(end, int | float) and codes.is_customary(end)
+        ):
+            if code in code_values(self._options.keep, self._known_mark) or not codes.is_far(
+                code, [values.to_numpy()], False
+            ):
+                continue
+            everywhere = (
+                self._without_codes(
+                    to_numbers(cells, self._known_mark)[0], self._options.missing
+                ).to_numpy()
+                for _, _, cells in self._conventions.cells(self.name)
+            )
+            if self._conventions.once(
+                ("code", self.name, str(code)), partial(codes.is_far, code, everywhere, True)
+            ):
+                faults.add((values == code).arg_true().to_numpy(), partial(self._maybe_code, code))
+
+    def _is_missing(self, label: str, notes: list[Message]) -> bool:
+        if not label or label in self._options.missing:
+            return True
+        if len(label) > 20 or look_of(label) not in (Look.MARKER, Look.RULE):
+            return False
+        if self._conventions.kind(self.name) != "text":
+            return label not in self._options.keep
+        gone = self._conventions.is_missing_label(self._table, self.index, label)
+        notes.append(
+            note(
+                "marker_missing" if gone else "marker_label", column=self.name, marker=quote(label)
+            )
+        )
+        return gone
+
+    def _place(self) -> Message:
+        return column_place(self._table, self.index)
+
+    def _unreadable(self, rows: Rows, index: int) -> Message:
+        cell = rows[self.index][index].strip()
+        look = look_of(cell)
+        key = (
+            "not_a_date"
+            if self.kind == "date"
+            else "word_among_numbers"
+            if look == Look.WORD
+            else "not_a_number"
+        )
+        if self.kind != "date" and Look.WHOLE <= look < Look.DATE:
+            key = "other_decimal_mark"
+        key = "uncalculated" if cell == UNCALCULATED else "undecodable" if "\ufffd" in cell else key
+        missing = self._options.advise(missing=[cell])
+        return Message(
+            f"error.{key}",
+            cell=quote(cell),
+            mark=self._known_mark,
+            remedy=missing,
+            text=self.remedy("text"),
+        )
+
+    def _other_unit(self, cells: pl.Series, unit: str | None, index: int) -> Message:
+        usual = next(
+            (
+                c
+                for c in self._table.sample[self.index].drop_nulls()
+                if (self.suffix or "") in c and c != cells[index]
+            ),
+            "",
+        )
+        key = "mixed_percent" if "%" in (unit, self.suffix) else "mixed_units"
+        remedies = {kind: self.remedy(kind) for kind in ("percent", "fraction", "text")}
+        return Message(
+            f"error.{key}",
+            cell=quote(cells[index].strip()),
+            usual=quote(usual.strip()),
+            name=self.name,
+            **remedies,
+        )
+
+    def _maybe_code(self, code: float, _: int) -> Message:
+        value = int(code) if code.is_integer() and abs(code) < 1e15 else code
+        missing, keep = (self._options.advise(**{how: [value]}) for how in ("missing", "keep"))
+        return Message("error.maybe_code", value=value, missing=missing, keep=keep)
+
+
+class Faults:
+    """A column's cells that cannot be read. They matter only in the rows that are used."""
+
+    def __init__(self, file: str, column: str, rows: Rows) -> None:
+        self._file, self._column, self._numbers = file, column, rows.numbers
+        self.by_row: Array | None = None
+
+    def add(self, indices: Array, message: Callable[[int], Message]) -> None:
+        """`message` takes an index among the rows, and is called only if the fault matters."""
+
+        def explain(row: int) -> Message:
+            found = message(int(np.searchsorted(self._numbers, row)))
+            where = Message(
+                "place.column", within=place(self._file, row), column=quote(self._column)
+            )
+            return Message(found.key, place=where, **found.values)
+
+        if len(indices):
+            self.by_row = np.full(len(self._numbers), None) if self.by_row is None else self.by_row
+            self.by_row[indices[~self.by_row[indices].astype(bool)]] = explain

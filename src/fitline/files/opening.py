@@ -1,0 +1,134 @@
+"""Paths to a source, by what each file holds and not by its name."""
+
+import glob
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Collection, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+import polars as pl
+
+from fitline.errors import DataError, system_reason
+from fitline.files.conventions import Conventions
+from fitline.files.options import File
+from fitline.files.source import FileSource
+from fitline.files.table import SavedTable, rows_to_skip
+from fitline.files.text.delimited import TextGrid
+from fitline.sources.lazy import LazySource
+from fitline.sources.several import Several
+from fitline.sources.source import Origin, Source
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def expanded(path: Path) -> list[Path]:
+    """The files that a folder or a glob stands for, in natural order: part-10 follows part-9."""
+    if path.is_dir():
+        hidden = (".", "_", "~$")
+        found = [
+            p
+            for p in path.rglob("*")
+            if not any(n.startswith(hidden) for n in p.relative_to(path).parts)
+        ]
+    elif not os.path.lexists(path) and re.search(r"[*?[]", str(path)):
+        found = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    else:
+        return [path]
+    if not (files := [p for p in found if p.is_file()]):
+        raise DataError("no_files", path=path)
+    return sorted(
+        files,
+        key=lambda p: [int(x) if i % 2 else x for i, x in enumerate(re.split("([0-9]+)", str(p)))],
+    )
+
+
+class Files:
+    """The files of one source. They share conventions, and each is opened when it is needed."""
+
+    def __init__(self, options: File, asked: Collection[str]) -> None:
+        given = options.path if isinstance(options.path, list | tuple) else [options.path]
+        if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+            raise DataError("path_form")
+        self.paths = [path for pattern in given for path in expanded(Path(pattern).expanduser())]
+        self._options, self._asked = options, asked
+        self._conventions = Conventions(self._tables, options)
+        self._first: Source | None = None
+
+    def source(self) -> Source:
+        return self.open(0) if len(self.paths) == 1 else Several(self.paths, self.open)
+
+    def open(self, ordinal: int) -> Source:
+        if ordinal == 0 and self._first is not None:
+            return self._first
+        path = self.paths[ordinal]
+        try:
+            if str(path) != "-" and path.is_file():
+                source = self._open(path.absolute(), path.name, ordinal)
+                source.origins = (Origin.of(path),)
+            else:
+                source = self._open(
+                    _spooled(path, self._options),
+                    "standard input" if str(path) == "-" else path.name,
+                    ordinal,
+                )
+        except OSError as error:
+            raise DataError("cannot_open", path=path, reason=system_reason(error)) from None
+        self._first = self._first if ordinal else source
+        return source
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker opens them again."""
+        return Files, (self._options.file([path.absolute() for path in self.paths]), self._asked)
+
+    def _tables(self) -> Iterator[SavedTable]:
+        sources = map(self.open, range(len(self.paths)))
+        return (source.table for source in sources if isinstance(source, FileSource))
+
+    def _open(self, path: Path, name: str, ordinal: int) -> Source:
+        options = self._options
+        with path.open("rb") as file:
+            magic = file.read(8)
+        if magic.startswith(_WORKBOOKS):
+            from fitline.files.sheets.workbook import find_sheet
+
+            table = find_sheet(path, name, options, self._asked)
+        elif options.sheet is not None:
+            raise DataError("not_a_workbook", file=name)
+        elif magic.startswith(b"PAR1\x15") or magic == b"ARROW1\0\0":
+            return _typed_file(path, name, options, is_parquet=magic.startswith(b"PAR1"))
+        else:
+            table = SavedTable(
+                TextGrid(path, name, options, rows_to_skip(options)), name, options, self._asked
+            )
+        table.ordinal = ordinal
+        return FileSource(table, self._conventions)
+
+
+def _typed_file(path: Path, name: str, options: File, is_parquet: bool) -> Source:
+    kinds = dict(options.kinds or {})
+    if options.range or options.transpose or not set(kinds.values()) <= {"text", "number"}:
+        raise DataError("typed_file", file=name)
+    hive = "=" in path.parent.name  # folders such as year=2024 hold a column each
+    frame = (
+        pl.scan_parquet(path, glob=False, hive_partitioning=hive)
+        if is_parquet
+        else pl.scan_ipc(path, glob=False)
+    )
+    return LazySource(frame, name, options.missing, kinds)
+
+
+def _spooled(path: Path, options: File) -> Path:
+    """A pipe is copied to a temporary file, because it may have to be read several times."""
+    if path not in options.spools:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
+            folder = tempfile.TemporaryDirectory(prefix="fitline-")
+            weakref.finalize(options, folder.cleanup)
+            with (spool := Path(folder.name, "input")).open("wb") as copy:
+                shutil.copyfileobj(pipe, copy)
+        options.spools[path] = spool
+    return options.spools[path]

@@ -1,0 +1,263 @@
+"""A text file or a sheet as a source of blocks."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
+
+import polars as pl
+
+from fitline.errors import DataError
+from fitline.files.cells import Look, look_of
+from fitline.files.columns import Column, Faults
+from fitline.files.conventions import Conventions, column_place, markers_in
+from fitline.files.grid import LeftOut, Piece, Rows
+from fitline.files.options import Range
+from fitline.files.table import SavedTable
+from fitline.messages import Message, listing, note, quote
+from fitline.sources.block import Block, ColumnType, Kind, Request
+from fitline.sources.columns import fill
+from fitline.sources.labels import zero_twins
+from fitline.sources.source import InMemory, Source, folded
+from fitline.sources.threads import prefetched
+
+_OTHER_ENCODINGS = ("utf-8", "cp1252", "gbk", "big5")
+
+
+class FileSource(Source):
+    name: str
+
+    def __init__(self, table: SavedTable, conventions: Conventions) -> None:
+        self.table, self.conventions, self.name = table, conventions, table.name
+        # A name that stands twice is kept by its first column; the others go by their positions.
+        self._index: dict[str, int] = {}
+        self._twins: dict[str, list[int]] = {}
+        for position, (column, name) in enumerate(table.region.names.items(), 1):
+            self._twins.setdefault(name, []).append(column)
+            self._index[name if name not in self._index else f"column_{position}"] = column
+        self.columns = tuple(self._index)
+        self._columns: dict[tuple[str, ColumnType | None], Column] = {}
+
+    def column(self, name: str, expected: ColumnType | None = None) -> Column:
+        if (name, expected) not in self._columns:
+            self._columns[name, expected] = Column(
+                self.table, self._index[name], self.conventions, self._declared.get(name), expected
+            )
+        return self._columns[name, expected]
+
+    def kind(self, column: str) -> Kind:
+        return self.column(column).kind
+
+    def column_type(self, column: str) -> ColumnType:
+        return self.column(column).type
+
+    def find(self, name: str) -> str | None:
+        other = self.table.region.other_names.get(name.strip())
+        found = super().find(name) or next(
+            (own for own, j in self._index.items() if j == other), None
+        )
+        if found in self._twins and not re.fullmatch(r"column_\d+", name):
+            self._check_twins(found, self.table.sample)
+        return found
+
+    def notes(self, request: Request) -> tuple[Message, ...]:
+        region = self.table.region
+        notes = [*self.table.grid.notes, *notes_on(region.above)]
+        if region.header is None:
+            notes.append(note("no_header", columns=listing(self.columns, 3)))
+
+        return tuple(notes)
+
+    def check_levels(self, column: str, levels: Collection[str], is_bare: bool) -> None:
+        own, where = self.column(column), column_place(self.table, self._index[column])
+        if column in self._declared:
+            return
+        if twins := zero_twins(levels):
+            first, second = map(quote, twins)
+            raise DataError(
+                "zero_twins",
+                place=where,
+                first=first,
+                second=second,
+                text=own.remedy("text"),
+                number=own.remedy("number"),
+            )
+        numbers = [level for level in levels if Look.WHOLE <= look_of(level) < Look.DATE]
+        if not is_bare or 2 * len(numbers) <= len(levels):
+            return
+        if len(numbers) == len(levels):  # the rows that were chosen hold only numbers
+            raise DataError(
+                "numbers_as_levels",
+                place=where,
+                text=own.remedy("text"),
+                number=own.remedy("number"),
+            )
+        if self.conventions.kind_of_all(own.name) != "text":  # its first rows misled
+            for _ in self.blocks(Request((column,))):
+                pass
+
+    def blocks(self, request: Request) -> Iterator[Block]:
+        rows = self.table.rows(partial(self._quickly, request))
+        start, block = 0, None
+        for block in prefetched(partial(self._block, request), rows):
+            yield from block.starting_at(start).split(request.rows)
+            start += len(block)
+        if block is None:  # a share with no pieces
+            yield from InMemory(FileSource(self.table.whole(), self.conventions), None).blocks(
+                request
+            )
+
+    def share(self, index: int, count: int) -> Source:
+        """Each share cuts the text from its start, which is cheap, and parses only its part."""
+        return FileSource(self.table.shared(index, count), self.conventions)
+
+    @cached_property
+    def _declared(self) -> dict[str, str]:
+        options = self.table.options
+        find = self.find if options.is_second or self.table.ordinal else self.resolve
+        return {
+            own: kind for name, kind in (options.kinds or {}).items() if (own := find(str(name)))
+        }
+
+    def not_found(self, name: str) -> Message:
+        grid, advise = self.table.grid, self.table.options.advise
+        hint = Message("hint.layout", range=advise(range="…"))
+        if len(grid.sheets) > 1:
+            hint = Message(
+                "hint.sheets",
+                sheet=advise(sheet="…"),
+                sheets=listing(map(quote, grid.sheets)),
+                range=advise(range="…"),
+            )
+        names = "".join(self.columns)
+        is_sure = (grid.encoding or "utf").startswith("utf") and "\ufffd" not in names
+        if grid.encoding and not (is_sure or names.isascii()):
+            likely = [
+                e
+                for e in _OTHER_ENCODINGS
+                if name.encode(e, "replace").decode(grid.encoding, "replace").strip()
+                in self.columns
+            ]
+            hint = Message(
+                "hint.encoding",
+                encoding=grid.encoding,
+                remedies=[advise(encoding=e) for e in likely or _OTHER_ENCODINGS],
+            )
+        return Message("word.two_lines", first=super().not_found(name), second=hint)
+
+    def _check_twins(self, name: str, rows: Rows) -> None:
+        """Columns of one name are one column if they hold the same cells."""
+        first, *others = self._twins[name]
+        if all(rows[first].equals(rows[other], check_names=False) for other in others):
+            return
+        table, region = self.table, self.table.region
+        # Side by side, a new table starts wherever a name comes again.
+        parts: list[dict[str, int]] = [{}]
+        for column, own in region.names.items():
+            parts += [{}] * (folded(own) in parts[-1])
+            parts[-1][folded(own)] = column
+        needed = table.head.asked & set().union(*parts) | {folded(name)}
+        bottom = (
+            int(table.sample.numbers.max(initial=region.start)) if table.head.rows.last else None
+        )
+        spans = [
+            Range(region.header, min(p.values()), bottom, max(p.values()))
+            for p in parts
+            if needed <= p.keys()
+        ]
+        positions = listing(f"column_{list(region.names).index(j) + 1}" for j in self._twins[name])
+        raise DataError(
+            "tables_side_by_side" if len(spans) > 1 and not table.transposed else "repeated_column",
+            table=self.name,
+            number=len(others) + 1,
+            name=quote(name),
+            positions=positions,
+            remedies=[table.options.advise(range=str(span)) for span in spans[:6]],
+        )
+
+    def _quickly(self, request: Request, piece: Piece) -> Rows | None:
+        """By the parser alone, if the close reading would give the same."""
+        table, expected = self.table, request.expected or {}
+        numbers = [self._index[name] for name in request.numbers]
+        texts = [self._index[name] for name in (self.columns if request.carry else request.labels)]
+        texts = [j for j in texts if j not in numbers]
+        marks = {self.conventions.known_mark(table, j) for j in numbers}
+        marks = {"." if table.grid.separator in (",", None) else None} if marks == {None} else marks
+        markers = sorted(self._markers.union(table.options.missing))
+        plain = all(self.column(name, expected.get(name)).is_plain for name in request.numbers)
+        names = request.numbers + request.labels
+        if (
+            not plain
+            or len(marks) != 1
+            or len(set(names)) < len(names)
+            or any(len(self._twins.get(n, ())) > 1 for n in names)
+        ):
+            return None
+        mark = marks.pop()
+        types = dict.fromkeys(table.label_columns + texts, pl.String) | dict.fromkeys(
+            numbers, pl.Float64 if mark else pl.Int64
+        )
+        rows = piece.typed(table.region.width, types, mark or ".", markers)
+        return rows if rows and table.is_plainly_data(rows, numbers) else None
+
+    @cached_property
+    def _markers(self) -> set[str]:
+        return markers_in(self.table, self.table.sample)
+
+    def _block(self, request: Request, rows: Rows) -> Block:
+        names = request.numbers + request.labels
+        rows = self._without_merged(rows, [self._index[name] for name in names])
+        block, notes, numbers = (
+            Block(range(len(rows)), rows.numbers, self.name),
+            notes_on(rows.left_out),
+            {},
+        )
+        for position, name in enumerate(names):
+            column = self.column(name, (request.expected or {}).get(name))
+            faults = Faults(self.name, name, rows)
+            if len(self._twins.get(name, ())) > 1:
+                self._check_twins(name, rows)
+            if position < len(request.numbers):
+                numbers[name] = column.numbers(rows, faults, notes)
+            else:
+                block.labels[name] = column.labels(rows, faults, notes)
+            if faults.by_row is not None:
+                block.faults[name] = faults.by_row
+        if block.faults and not request.tolerant:
+            raise DataError(block.first_faults()[0])
+        block.notes = tuple({repr(remark): remark for remark in notes}.values())
+        if request.carry:  # times are clearer as they were typed
+            shown = {
+                name: values for name, values in numbers.items() if values.dtype != pl.Duration
+            }
+            block.carried = pl.DataFrame(
+                {name: shown.get(name, rows[j]) for name, j in self._index.items()}
+            )
+        return fill(block, Request(request.numbers), dict(numbers))
+
+    def _without_merged(self, rows: Rows, columns: list[int]) -> Rows:
+        """A row in which every column that is used only continues a merged cell adds nothing."""
+        merges = (
+            m
+            for m in self.table.grid.markup.merges
+            if m[0] in columns and m[1] >= self.table.region.start
+        )
+        continued = Counter(row for _, top, bottom in merges for row in range(top + 1, bottom + 1))
+        return rows.without(
+            {row: LeftOut(row, "merged") for row, n in continued.items() if n == len(set(columns))}
+        )
+
+
+def notes_on(left_out: Collection[LeftOut]) -> list[Message]:
+    by_reason: dict[str, list[LeftOut]] = {}
+    for row in left_out:
+        by_reason.setdefault(row.reason, []).append(row)
+    return [
+        note(
+            reason,
+            count=len(rows),
+            rows=listing((r.row for r in rows), 5),
+            text=quote(rows[0].text, 40),
+        )
+        for reason, rows in by_reason.items()
+    ]

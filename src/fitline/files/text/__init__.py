@@ -1,0 +1,1 @@
+"""Text files as grids of cells."""
