@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench installs
+.PHONY: demo test lint docs bench installs
 
 demo: .venv/.core
 	$(BIN)/fitline fit examples/yield.csv
@@ -15,6 +15,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rewrites the manual's output blocks with what its examples print now.
+docs: .venv/.dev
+	REFRESH_DOCS=1 $(BIN)/pytest -q tests/test_docs.py
 
 # NIST=folder adds the table of correct digits; SUITES="core files" reruns only those sections.
 bench: .venv/.bench
