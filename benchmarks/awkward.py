@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import fastexcel
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -88,6 +89,14 @@ def files(folder):
         "`read_excel` and statsmodels",
         peer,
         2,
+    )
+    yield race(
+        "The same workbook",
+        lambda: fl.fit("y ~ .", book).coefficients(),
+        "one bare fastexcel read",
+        lambda: fastexcel.read_excel(book).load_sheet(0).to_polars(),
+        1.5,
+        within,
     )
     frame = data.frame(*data.regression(1_000_000, 5))
     frame.write_csv(new := folder / "new.csv", float_precision=6)

@@ -294,12 +294,8 @@ def test_labels_that_look_alike(save):
 def test_what_only_the_far_end_of_a_long_file_shows(save):
     rows = "".join(f"{'NA' if k % 3 else 'EU'};{k};{k % 7}\n" for k in range(90_000))
     assert "read as a label" in notes(fl.fit("y ~ g", save("g;x;y\n" + rows)))
-    assert (
-        fl.fit(
-            "y ~ g", fl.read(path := save("g;x;y\n" + rows + "US;NA;1\n"), missing="NA")
-        ).statistics.n
-        == 30_001
-    )
+    path = save("g;x;y\n" + rows + "US;NA;1\n")
+    assert fl.fit("y ~ g", fl.read(path, missing="NA")).statistics.n == 30_001
     assert fl.fit("y ~ g", fl.read(path, keep="NA")).statistics.n == 90_001
     with pytest.raises(fl.FitlineError, match="spelled like the other labels"):
         fl.fit("y ~ g", path)

@@ -11,7 +11,7 @@ import numpy as np
 from fitline.errors import DataError
 from fitline.formula.expressions import Constants, evaluate
 from fitline.formula.syntax import Node, column
-from fitline.messages import Message, option, quote
+from fitline.messages import Message, Option, option, quote
 from fitline.numerics import Array
 from fitline.numerics.summaries import counted
 from fitline.sources.block import Block, Labels, Request, as_array
@@ -178,14 +178,29 @@ class VariableSpec:
         error = Message("error.out_of_domain", place=where, term=node.text(), given=given)
         if self.is_for_new_rows:
             return DataError(error)
-        remedies = [option(exclude=[int(values.pick(values.block.rows)[position])])]
-        if len(inputs) == 1 and (value := inputs[name]) <= 0 and values.block.left_out is None:
-            remedies.append(option(where=f"{column(name).text(backticks=True)} > 0"))
-        return DataError(
-            Message(
-                "word.two_lines", first=error, second=Message("hint.leave_out", remedies=remedies)
-            )
+        key = "hint.leave_out" if variable < len(self.variables) else "hint.leave_out_or_reweigh"
+        hint = Message(
+            key,
+            remedies=_ways_to_leave_out(values, ~np.isfinite(values.numbers[variable + 1]), node),
         )
+        return DataError(Message("word.two_lines", first=error, second=hint))
+
+
+def _ways_to_leave_out(values: Values, wrong: Array, node: Node) -> list[Option]:
+    """By their numbers, and by a condition if one picks out just these rows."""
+    block, names = values.block, set(node.columns())
+    ways = [option(exclude=values.pick(block.rows)[wrong][:10].tolist())]
+    if len(names) == 1:
+        x = values.pick(block.numbers[name := names.pop()])
+        tests = [
+            test for test, fails in (("> 0", x <= 0), ("!= 0", x == 0)) if (fails == wrong).all()
+        ]
+        earlier = block.left_out.levels[0] if block.left_out else ""
+        start = f"({earlier}) and " if earlier else ""
+        ways += [
+            option(where=f"{start}{column(name).text(backticks=True)} {test}") for test in tests[:1]
+        ]
+    return ways
 
 
 def _refuse(values: Values, wrong: Any, key: str) -> None:

@@ -22,7 +22,7 @@ from fitline.files.cells import (
     to_numbers,
 )
 from fitline.files.conventions import Conventions, column_place
-from fitline.files.dates import needs_order, to_dates
+from fitline.files.dates import iso_dates, needs_order, to_dates
 from fitline.files.grid import Rows
 from fitline.files.table import SavedTable
 from fitline.messages import Message, Option, note, quote
@@ -87,7 +87,7 @@ class Column:
             if self.holds in _CLOCK_KINDS:
                 values = self._times(rows, notes)
             elif self.holds == "date":
-                values = self._dates(plain_cells(cells))
+                values = self._dates(cells)
             elif self.holds == "flag":
                 values = (
                     plain_cells(cells)
@@ -96,16 +96,10 @@ class Column:
                 )
             else:
                 values = self._numbers(cells, faults, notes)
-            unread = (values.is_null() & cells.is_not_null()).arg_true()
-            looks = Looks(cells.gather(unread).to_frame(), self._options.missing).look[:, 0]
-            coded = (
-                plain_cells(cells.gather(unread))
-                .is_in(list(map(plain, self._options.missing)))
-                .to_numpy()
-            )
-            faults.add(
-                unread.to_numpy()[(looks > Look.CODE) & ~coded], lambda i: self._unreadable(rows, i)
-            )
+            if values.null_count() > cells.null_count():
+                self._check_unread(
+                    rows, (values.is_null() & cells.is_not_null()).arg_true(), faults
+                )
         if not values.dtype.is_numeric():
             return values
         values = self._without_codes(values, self._options.missing)
@@ -155,9 +149,9 @@ class Column:
     def suffix(self) -> str | None:
         """The unit, percent sign or currency that most of the first cells have."""
         values, units = to_numbers(self._table.sample[self.index], self._known_mark)
-        counted = (
-            pl.Series(dtype=pl.String) if units is None else units.filter(values.fill_null(0) != 0)
-        )
+        if units is None:
+            return None
+        counted = units.filter(values.fill_null(0) != 0)
         if counted.null_count() < len(counted) and re.match(CURRENCY, counted.drop_nulls()[0]):
             counted = counted.drop_nulls()  # accountants put the sign on the first row only
         return counted.mode().sort()[0] if len(counted) else None
@@ -169,7 +163,7 @@ class Column:
             notes.append(note("decimal_comma"))
         if example := self._conventions.grouped_by_others(self._table, self.index, mark):
             notes.append(note("decimal_elsewhere", example=example, mark=mark))
-        if cells.str.contains(r"[0-9]\s*[*#†‡]").any():
+        if units is not None and cells.str.contains(r"[0-9]\s*[*#†‡]").any():
             notes.append(note("footnote_marks", column=self.name))
         if self._declared is None and self.suffix == "%":
             notes.append(note("percent", column=self.name))
@@ -199,6 +193,9 @@ class Column:
         return values
 
     def _dates(self, cells: pl.Series) -> pl.Series:
+        if (dates := iso_dates(cells)) is not None:
+            return dates
+        cells = plain_cells(cells)
         distinct = cells.drop_nulls().unique()
         short = needs_order(distinct)
         order = self._conventions.date_order(self._table, self.index) if len(short) else "dmy"
@@ -258,6 +255,12 @@ class Column:
             .cast(pl.Int64)
             .cast(pl.Duration("us"))
         )
+
+    def _check_unread(self, rows: Rows, unread: pl.Series, faults: "Faults") -> None:
+        cells, missing = rows[self.index].gather(unread), self._options.missing
+        looks = Looks(cells.to_frame(), missing).look[:, 0]
+        coded = plain_cells(cells).is_in(list(map(plain, missing))).to_numpy()
+        faults.add(unread.to_numpy()[(looks > Look.CODE) & ~coded], partial(self._unreadable, rows))
 
     def _check_like_expected(self) -> None:
         """New data must mean what the model's data meant."""

@@ -78,7 +78,7 @@ class Conventions:
             counts = np.zeros(2 * MEASURE, dtype=int)
             for table in self._tables():
                 counts += 0 if (column := table.position(name)) is None else table.counts[column]
-                if counts.sum() >= _ENOUGH_CELLS or not table.head.rows.last:
+                if counts.sum() >= _ENOUGH_CELLS or not table.is_short:
                     break
             if not counts[Look.WORD :].any():
                 counts = next((own for own in self._counts(name) if own[Look.WORD :].any()), counts)
@@ -175,7 +175,7 @@ class Conventions:
     def is_missing_label(self, table: SavedTable, column: int, marker: str) -> bool:
         """In a text column, NA is missing if the number columns use it too."""
         if marker in self._options.keep or not (
-            marker in markers_in(table, table.sample) or marker in self._markers
+            marker in table.markers_in(table.sample) or marker in self._markers
         ):
             return False
         others = {tidy_label(cell) for cell in table.sample[column].drop_nulls().unique()} - {
@@ -199,7 +199,7 @@ class Conventions:
             m
             for table in self._tables()
             for rows in table.whole().rows()
-            for m in markers_in(table, rows)
+            for m in table.markers_in(rows)
         }
 
     def _counts(self, name: str) -> Iterator[Array]:
@@ -229,13 +229,6 @@ class Conventions:
 
     def _ask_mark(self, table: SavedTable, column: int, cell: str) -> str:
         raise DataError("which_decimal", place=column_place(table, column), cell=quote(cell))
-
-
-def markers_in(table: SavedTable, rows: Rows) -> set[str]:
-    """What the number columns write for a missing value."""
-    cells = pl.concat([pl.Series(dtype=pl.String), *(rows[j] for j in table.region.number_columns)])
-    distinct = cells.filter(~cells.str.contains("[0-9]")).unique().str.strip_chars()
-    return {cell for cell in distinct if look_of(cell) in (Look.MARKER, Look.RULE)}
 
 
 def _votes(counts: Array) -> dict[str, int]:

@@ -1,5 +1,7 @@
 """Dates in their usual spellings."""
 
+import re
+
 import polars as pl
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -25,6 +27,17 @@ DATE = f"^(?P<date>{'|'.join(_SHAPES)}){_TIME}$"
 _PARTS = r"(?P<a>[0-9]+|[a-z]+)[^0-9a-z]*(?P<b>[0-9]+|[a-z]+)[^0-9a-z]*(?P<c>[0-9]+)?"
 
 ORDERS = ("dmy", "mdy", "ymd")
+
+
+def iso_dates(cells: pl.Series) -> pl.Series | None:
+    """At full speed, if all are written in one of the commonest ways."""
+    found = re.match(r"\d{4}-\d\d-\d\d([ T]?)", str(cells.drop_nulls().first()))
+    if not found:
+        return None
+    form = "%Y-%m-%d" + (found[1] and found[1] + "%H:%M:%S%.f")
+    dates = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    is_sound = dates.null_count() == cells.null_count() and not (dates.dt.year() < 100).any()
+    return dates if is_sound else None
 
 
 def to_dates(cells: pl.Series, order: str) -> pl.Series:

@@ -84,7 +84,10 @@ def layout_of(source: Source, shown_rows: int) -> tuple[TableLayout, pl.DataFram
     )
     columns = tuple(
         ColumnLayout(
-            name, *_described(first, name), missing.get(name), low.get(name), high.get(name)
+            name,
+            *_described(first, name),
+            missing.get(name),
+            *(None if source.kind(name) == "label" else ends.get(name) for ends in (low, high)),
         )
         for name in source.columns
     )

@@ -10,7 +10,7 @@ import polars as pl
 from fitline.errors import DataError
 from fitline.files.cells import Look, look_of
 from fitline.files.columns import Column, Faults
-from fitline.files.conventions import Conventions, column_place, markers_in
+from fitline.files.conventions import Conventions, column_place
 from fitline.files.grid import LeftOut, Piece, Rows
 from fitline.files.options import Range
 from fitline.files.table import SavedTable
@@ -56,8 +56,8 @@ class FileSource(Source):
         found = super().find(name) or next(
             (own for own, j in self._index.items() if j == other), None
         )
-        if found in self._twins and not re.fullmatch(r"column_\d+", name):
-            self._check_twins(found, self.table.sample)
+        if len(self._twins.get(found or "", ())) > 1 and not re.fullmatch(r"column_\d+", name):
+            self._check_twins(found or "", self.table.sample)
         return found
 
     def notes(self, request: Request) -> tuple[Message, ...]:
@@ -157,9 +157,7 @@ class FileSource(Source):
             parts += [{}] * (folded(own) in parts[-1])
             parts[-1][folded(own)] = column
         needed = table.head.asked & set().union(*parts) | {folded(name)}
-        bottom = (
-            int(table.sample.numbers.max(initial=region.start)) if table.head.rows.last else None
-        )
+        bottom = int(table.sample.numbers.max(initial=region.start)) if table.is_short else None
         spans = [
             Range(region.header, min(p.values()), bottom, max(p.values()))
             for p in parts
@@ -177,32 +175,29 @@ class FileSource(Source):
 
     def _quickly(self, request: Request, piece: Piece) -> Rows | None:
         """By the parser alone, if the close reading would give the same."""
-        table, expected = self.table, request.expected or {}
-        numbers = [self._index[name] for name in request.numbers]
-        texts = [self._index[name] for name in (self.columns if request.carry else request.labels)]
-        texts = [j for j in texts if j not in numbers]
+        table, expected, names = (
+            self.table,
+            request.expected or {},
+            request.numbers + request.labels,
+        )
+        if any(len(self._twins.get(name, ())) > 1 for name in names):
+            return None
+        plain = [name for name in request.numbers if self.column(name, expected.get(name)).is_plain]
+        numbers = [self._index[name] for name in plain if name not in request.labels]
         marks = {self.conventions.known_mark(table, j) for j in numbers}
         marks = {"." if table.grid.separator in (",", None) else None} if marks == {None} else marks
-        markers = sorted(self._markers.union(table.options.missing))
-        plain = all(self.column(name, expected.get(name)).is_plain for name in request.numbers)
-        names = request.numbers + request.labels
-        if (
-            not plain
-            or len(marks) != 1
-            or len(set(names)) < len(names)
-            or any(len(self._twins.get(n, ())) > 1 for n in names)
-        ):
+        if len(marks) != 1:
             return None
-        mark = marks.pop()
-        types = dict.fromkeys(table.label_columns + texts, pl.String) | dict.fromkeys(
-            numbers, pl.Float64 if mark else pl.Int64
+        mark, texts = (
+            marks.pop(),
+            [self._index[name] for name in (self.columns if request.carry else names)],
         )
-        rows = piece.typed(table.region.width, types, mark or ".", markers)
-        return rows if rows and table.is_plainly_data(rows, numbers) else None
-
-    @cached_property
-    def _markers(self) -> set[str]:
-        return markers_in(self.table, self.table.sample)
+        types: dict[int, type[pl.DataType]] = dict.fromkeys(
+            table.summaries.label_columns + texts, pl.String
+        )
+        return table.typed(
+            piece, types | dict.fromkeys(numbers, pl.Float64 if mark else pl.Int64), mark or "."
+        )
 
     def _block(self, request: Request, rows: Rows) -> Block:
         names = request.numbers + request.labels

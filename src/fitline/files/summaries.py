@@ -31,6 +31,7 @@ HINT = rf"(?i)(?:^|[^a-z])(?:{_SUMS}|{_MEANS})(?:[^a-z]|$)"  # such as "Average 
 ANY_STATISTIC = "|".join(
     f"(?i:{form.removeprefix('(?i)')})" for form in (_FITTED, _SHORT, _STATISTIC)
 )
+ANY_LABEL = f"{ANY_STATISTIC}|(?:{HINT})"
 _AGGREGATE = r"(?i)\b(?:SUM|SUMSQ|SUBTOTAL|AVERAGEA?|MEDIAN|MIN|MAX|COUNTA?|STDEV[\w.]*|VAR[\w.]*)"
 _AGGREGATE += r"\((?:\d+[,;])?{0}(\d+):{0}(\d+)\)"
 _FEWEST_SUMMED = 5

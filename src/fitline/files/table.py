@@ -2,39 +2,43 @@
 
 import copy
 import math
+import operator
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
 
 from fitline.errors import DataError
-from fitline.files import summaries
 from fitline.files.body import Body
-from fitline.files.cells import Look, Looks, plain_cells, to_numbers
+from fitline.files.cells import Look, Looks, look_of
 from fitline.files.grid import (
-    HEAD_ROWS,
-    TAIL_ROWS,
     FrameGrid,
     Grid,
     LeftOut,
     Piece,
     Rows,
+    Types,
     first_rows,
     up_to,
 )
 from fitline.files.header import Head
 from fitline.files.options import File, Range
 from fitline.files.region import find_region
+from fitline.files.summaries import ANY_LABEL
+from fitline.files.summary_search import SummarySearch
 from fitline.files.text.dialect import is_aligned
-from fitline.messages import listing, note, option, quote
+from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.sources.block import place
 from fitline.sources.source import folded
 from fitline.sources.threads import prefetched
 
-_MOST_COLUMNS_SUMMED = 30
+_ODD_START = r"^\s*[#/%*†©]|[:：]\s*(?:\D|$)"  # of a comment or a footnote
+
+Quick = Callable[[Piece], Rows | None]
 
 
 def rows_to_skip(options: File) -> int:
@@ -62,6 +66,7 @@ class SavedTable:
         if region is None:
             raise self._empty()
         self.region = region
+        self.summaries = SummarySearch(self)
         self._positions = {folded(name): column for column, name in region.names.items()}
 
     def position(self, name: str) -> int | None:
@@ -79,55 +84,63 @@ class SavedTable:
         )
         return part
 
-    def is_plainly_data(self, rows: Rows, numbers: list[int]) -> bool:
-        """Of rows in which the columns `numbers` were parsed: whether none needs to be judged."""
-        parsed = [rows[j] for j in numbers]
-        if all(cells.has_nulls() for cells in parsed) and (
-            not parsed or pl.select(pl.all_horizontal(c.is_null() for c in parsed).any()).item()
-        ):
-            return False
-        first = self.region.columns[0]
-        if rows[first].dtype != pl.String:
-            return not rows[first].has_nulls() or len(numbers) > 1
-        return not rows[first].str.contains(r"^\s*[#/%*†©]|[:：]\s*(?:\D|$)").any()
+    @property
+    def is_short(self) -> bool:
+        """Whether the rows from which the layout was found are all of them."""
+        return self.head.rows.last
 
-    def rows(
-        self, quick: Callable[[Piece], Rows | None] | None = None, body: Body | None = None
-    ) -> Iterator[Rows]:
+    def rows(self, quick: Quick | None = None, body: Body | None = None) -> Iterator[Rows]:
         """The data. `quick` parses a piece with nothing odd in it, and only the columns needed."""
-        for rows in self._bodies(quick, body or self.body(), self.share):
-            if self.options.summaries != "keep" and self._may_hold_summaries(rows):
-                rows = self._without_summaries(rows)
-            yield self._without_hidden(rows)
+        for rows in self.bodies(quick, body):
+            yield self._without_hidden(self.summaries.without_summaries(rows))
+
+    def typed(self, piece: Piece, types: Types, mark: str) -> Rows | None:
+        """Some columns by the parser alone, if no row of the piece needs to be judged."""
+        rows = piece.typed(self.region.width, types, mark, self._markers)
+        parsed = [rows[j] for j, dtype in types.items() if dtype != pl.String] if rows else []
+        if not (rows and parsed):
+            return None
+        gaps = (cells.is_null() for cells in parsed)
+        if all(cells.has_nulls() for cells in parsed) and reduce(operator.and_, gaps).any():
+            return None
+        return (
+            None
+            if self.words_in(rows, self.region.columns[0]).str.contains(_ODD_START).any()
+            else rows
+        )
+
+    def words_in(self, rows: Rows, column: int) -> pl.Series:
+        """Fewer cells to search for a label: no plain numbers, and a category's levels once."""
+        cells = rows[column]
+        if cells.dtype != pl.String:
+            return pl.Series(dtype=pl.String)
+        if column in self.region.number_columns:
+            starts_with_digits = all(str(end)[:1].isdigit() for end in (cells.min(), cells.max()))
+            return cells.filter(
+                cells.str.contains("[^0-9]$" if starts_with_digits else "^[^-0-9]|[^0-9]$")
+            )
+        return cells.unique() if cells[:200].n_unique() < 100 else cells
 
     @cached_property
     def sample(self) -> Rows:
         """The first rows of data, for what needs no more. A question must wait for a real pass."""
-        rows = self.head.rows.only(self.head.rows.numbers >= self.region.start)
-        body = self.body()
+        rows, body = self._head_of_body, self.body()
         try:
-            rows = body.take(replace(self._widened(rows), last=False))
+            rows = self._short_body if self.is_short else body.take(rows)
         except DataError:
-            rows = self._widened(
-                rows.only(rows.numbers < (body.end.number if body.end else math.inf))
-            )
-        labels, displaces = self._labels(rows)
-        return rows.only(
-            ~displaces
-            | ~labels.str.contains(f"{summaries.ANY_STATISTIC}|(?:{summaries.HINT})").to_numpy()
-        )
+            with suppress(DataError):
+                body = self.body()
+                body.take(replace(rows, last=False))
+            rows = rows.only(rows.numbers < (body.end.number if body.end else math.inf))
+        first = self.region.columns[0]
+        if first not in self.region.number_columns:
+            return rows
+        return rows.only(~rows[first].str.contains(ANY_LABEL).fill_null(False).to_numpy())
 
     @cached_property
     def counts(self) -> Array:
         """For each of the file's columns, how many of the sample's cells have each look."""
         return Looks(self.sample.cells, self.options.missing).counts()
-
-    @cached_property
-    def label_columns(self) -> list[int]:
-        """Where a summary's label would be: the first column, and the first columns of text."""
-        texts = [column for column in self.region.names if column not in self.region.number_columns]
-        leading = [j for j in texts if j < min(self.region.number_columns, default=0)]
-        return sorted({self.region.columns[0], *texts[:1], *leading[:3]})
 
     def body(self) -> Body:
         def last_row() -> int:
@@ -188,18 +201,37 @@ class SavedTable:
         turned.notes = (*self.grid.notes, note("transposed"))
         return turned
 
-    def _widened(self, rows: Rows) -> Rows:
-        absent = range(rows.cells.width, self.region.columns.stop)
-        return replace(
-            rows,
-            cells=rows.cells.hstack(
-                [pl.Series(str(j), [None] * len(rows), pl.String) for j in absent]
-            ),
-        )
+    @cached_property
+    def _markers(self) -> list[str]:
+        return sorted(self.markers_in(self.sample).union(self.options.missing))
 
-    def _bodies(
-        self, quick: Callable[[Piece], Rows | None] | None, body: Body, share: tuple[int, float]
-    ) -> Iterator[Rows]:
+    def markers_in(self, rows: Rows) -> set[str]:
+        """What the number columns write for a missing value."""
+        cells = pl.concat(
+            [pl.Series(dtype=pl.String), *(rows[j] for j in self.region.number_columns)]
+        )
+        distinct = cells.filter(~cells.str.contains("[0-9]")).unique().str.strip_chars()
+        return {cell for cell in distinct if look_of(cell) in (Look.MARKER, Look.RULE)}
+
+    @property
+    def _head_of_body(self) -> Rows:
+        rows = self.head.rows.only(self.head.rows.numbers >= self.region.start)
+        absent = [
+            pl.Series(str(j), [None] * len(rows), pl.String)
+            for j in range(rows.cells.width, self.region.columns.stop)
+        ]
+        return replace(rows, cells=rows.cells.hstack(absent))
+
+    @cached_property
+    def _short_body(self) -> Rows:
+        return self.body().take(self._head_of_body)
+
+    def bodies(self, quick: Quick | None, body: Body | None = None) -> Iterator[Rows]:
+        """The table's rows, with any summaries and hidden rows still among them."""
+        if self.is_short and body is None:
+            yield from [self._short_body] * (self.share[0] == 0 < self.share[1])
+            return
+        body, share = body or self.body(), self.share
         width, bottom = self.region.columns.stop, self.area.bottom
 
         def pieces() -> Iterator[Piece]:
@@ -223,83 +255,6 @@ class SavedTable:
         if body.end and share[1] < math.inf:  # the next share would read on
             remedy = self.options.advise(range=str(self.region.down_to(body.bottom)))
             raise DataError("ends_early", place=place(self.name, body.end.number), remedy=remedy)
-
-    def _labels(self, rows: Rows) -> tuple[pl.Series, Array]:
-        """Each row's label, and whether it stands in a number column."""
-        labels, displaces = (
-            pl.Series([""]).new_from_index(0, len(rows)),
-            np.zeros(len(rows), dtype=bool),
-        )
-        for column in self.label_columns:
-            if rows[column].dtype == pl.String:
-                cells = rows[column].fill_null("")
-                better = cells.str.contains(r"^[^0-9]*[\p{L}∑]|\p{L}{3}") & ~labels.str.contains(
-                    summaries.HINT
-                )
-                better &= (labels == "") | cells.str.contains(
-                    f"{summaries.ANY_STATISTIC}|(?:{summaries.HINT})"
-                )
-                labels = cells.zip_with(better, labels)
-                displaces = np.where(
-                    better.to_numpy(), column in self.region.number_columns, displaces
-                )
-        return plain_cells(labels), displaces
-
-    def _figures(self, rows: Rows) -> summaries.Figures:
-        """By the decimal mark that most cells prove: an unused column must raise no question."""
-        counts = self.counts
-        numeric = [
-            j
-            for j in self.region.number_columns
-            if not counts[j, Look.DATE : Look.STOPWATCH + 1].any()
-        ]
-        columns = tuple(numeric[:_MOST_COLUMNS_SUMMED])
-        comma = counts[list(columns), Look.COMMA].sum() > counts[list(columns), Look.POINT].sum()
-        cells = pl.concat([pl.Series(dtype=pl.String), *(rows[j] for j in columns)])
-        values = to_numbers(cells, self.options.decimal or ".,"[int(comma)])[0].to_numpy()
-        return summaries.Figures(
-            rows.numbers, *self._labels(rows), values.reshape(len(columns), len(rows)).T, columns
-        )
-
-    @cached_property
-    def _verdicts(self) -> summaries.Verdicts:
-        """It takes a pass, so a long table is searched only if something hints at a summary."""
-        parts = map(self._figures, self._bodies(None, self.body(), (0, math.inf)))
-        return summaries.find_summaries(parts, self.grid.markup.formulas, self.head.rows.last)
-
-    def _may_hold_summaries(self, rows: Rows) -> bool:
-        if "_verdicts" in vars(self) or self.head.rows.last or self.grid.markup.formulas:
-            return True
-        texts = [rows[j] for j in self.label_columns if rows[j].dtype == pl.String]
-        if any(cells.str.contains(summaries.HINT).any() for cells in texts):
-            return True
-        if (
-            not (rows.last or rows.left_out)
-            or rows.cells.dtypes.count(pl.String()) < self.region.columns.stop
-        ):
-            return False
-        tail = self._figures(rows.only(np.arange(len(rows)) >= len(rows) - HEAD_ROWS))
-        return bool(
-            tail.labels[-TAIL_ROWS:].str.contains(summaries.ANY_STATISTIC).any()
-        ) or summaries.may_end_in_a_sum(tail.values)
-
-    def _without_summaries(self, rows: Rows) -> Rows:
-        proved, doubtful, kept = self._verdicts
-        if doubtful and self.options.summaries is None:
-            first = next(iter(doubtful.values()))
-            raise DataError(
-                "maybe_summary_too" if proved else "maybe_summary",
-                place=place(self.name, first.row),
-                label=quote(first.text),
-                skip=self.options.advise(summaries="skip"),
-                keep=self.options.advise(summaries="keep"),
-                exclude=option(exclude=list(proved)[:50]),
-            )
-        rows = rows.without(proved | doubtful)
-        return rows.only(
-            np.ones(len(rows), dtype=bool),
-            [kept[row] for row in rows.numbers[np.isin(rows.numbers, list(kept))]],
-        )
 
     def _without_hidden(self, rows: Rows) -> Rows:
         hidden = rows.numbers[np.isin(rows.numbers, list(self.grid.markup.hidden))].tolist()

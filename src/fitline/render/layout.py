@@ -10,8 +10,6 @@ from fitline.messages import Audience, listing, quote
 from fitline.render.document import (
     Bullets,
     Document,
-    Entries,
-    Entry,
     Heading,
     Paragraph,
     Part,
@@ -54,7 +52,7 @@ def _parts(layout: TableLayout, first_rows: pl.DataFrame, audience: Audience) ->
         "header_row": layout.range and (layout.header_row or say("none")),
         "rows": layout.rows is not None and f"{layout.rows:,}",
     }
-    yield Entries([Entry(say(key), str(text)) for key, text in facts.items() if text])
+    yield Bullets([say("fact", name=say(key), text=text) for key, text in facts.items() if text])
     columns = [
         [
             own.name,

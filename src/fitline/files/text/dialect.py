@@ -64,6 +64,8 @@ def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
     headed = 1.0 if 0 in gaps else 0.5 * (slack and 1 in gaps)
     if lone > clean and not (slack and headed):
         return -1, False
+    if separator in _GAPS and not any(" " in lines[i].strip() for i in data if i < len(lines)):
+        headed = 0  # tabs alone part the data, and a title with spaces proves nothing
     agrees = headed * len(data) / sum(len(row) > slack for row in rows if row)
     share = (clean + lone * bool(slack and headed)) / len(_DIGIT.findall("".join(lines)))
     return share + agrees * _HEADER_WORTH[separator], separator != NO_SEPARATOR

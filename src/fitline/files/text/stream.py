@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-import chardet
-
 from fitline.errors import DataError, system_reason
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
@@ -42,6 +40,8 @@ def _to_line_end(file: BinaryIO, size: int) -> int:
 
 
 def detect_encoding(path: Path, name: str) -> str:
+    import chardet  # it takes a while, and frames need none of it
+
     head = next(raw_chunks(path, name), b"").rstrip(END_OF_FILE)
     encoding = chardet.detect(head, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if encoding is None:
