@@ -1,6 +1,8 @@
 """Data and comparisons that several test files use."""
 
+import ast
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -98,3 +100,22 @@ def opened(browser, path):
 
 
 R = json.loads((ROOT / "tests" / "reference" / "r_values.json").read_text())
+
+
+def lines(header, *columns, separator=","):
+    """A text file's content."""
+    rows = (separator.join(map(str, cells)) for cells in zip(*columns, strict=True))
+    return "".join(f"{row}\n" for row in (header, *rows))
+
+
+def refusal(call, *args, **kwargs):
+    with pytest.raises(fl.FitlineError) as refused:
+        call(*args, **kwargs)
+    return str(refused.value)
+
+
+def offered(message):
+    """The options of each `fl.read(path, …)` that a message spells out in full."""
+    calls = re.findall(r'fl\.read\(path, ((?:"[^"]*"|[^)"…])*)\)', message)
+    parsed = (ast.parse(f"f({call})", mode="eval").body.keywords for call in calls)
+    return [{word.arg: ast.literal_eval(word.value) for word in words} for words in parsed]

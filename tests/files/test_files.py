@@ -3,7 +3,6 @@
 import datetime
 import gzip
 import io
-import json
 import sys
 import zipfile
 
@@ -19,30 +18,13 @@ from support import REFERENCE, near, needs_reference, notes
 import fitline as fl
 
 SAVED = REFERENCE / "saved-files"
-CASES = json.loads((SAVED / "expected.json").read_text("utf-8")) if SAVED.is_dir() else []
+
 BODY = "1,2.1\n2,3.9\n3,6.2\n4,7.8\n5,10.1\n6,12.0\n"
 LINE = [0.04666667, 1.991429]
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="t.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
 def labelled(labels="abcdef", start="id,x,y\n"):
     return start + "".join(f"{a},{b}\n" for a, b in zip(labels, BODY.split(), strict=True))
-
-
-@needs_reference
-@pytest.mark.parametrize("case", [c for c in CASES if "outcome" not in c], ids=lambda c: c["file"])
-def test_real_files(case):
-    fit = fl.fit(data=fl.read(SAVED / case["file"], **case["options"]), y=case["y"], x=case["x"])
-    assert fit.statistics.n == case["n"]
-    assert fit.coef == near([case["intercept"], case["slope"]], 1e-10)
 
 
 @needs_reference

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from support import ROOT, near, table
+from support import ROOT, X, Y, near, offered, refusal, table
 
 import fitline as fl
 from fitline.storage import format_2, model_file
@@ -79,3 +79,25 @@ def test_what_a_later_version_adds_is_refused_and_not_ignored(later, tmp_path):
     (tmp_path / "m.json").write_text(json.dumps(record | {"checksum": model_file.checksum(record)}))
     with pytest.raises(fl.FitlineError, match="newer"):
         fl.load(tmp_path / "m.json")
+
+
+def fitted_at(name, path, **options):
+    return fl.load(FORMAT_1 / f"{name}.json").predict(fl.read(path, **options))["fitted"].to_list()
+
+
+def test_format_1_keeps_its_categories(save):
+    assert fitted_at("hours_as_levels", save("x\n4h\n1h\n")) == near([Y[4:].mean(), Y[:2].mean()])
+
+
+def test_format_1_keeps_its_times_of_day(save):
+    line = np.polyfit([21, 22, 23, 0, 1, 2], Y, 1)
+    new = save("x\n22:00:00\n23:00:00\n00:00:00\n01:00:00\n")
+    assert fitted_at("times_of_day", new) == near(np.polyval(line, [22, 23, 0, 1]))
+
+
+def test_format_1_asks_about_percentages_unless_it_noted_them(save):
+    new, expected = save("x\n20%\n50%\n"), np.polyval(np.polyfit(X, Y, 1), [2, 5])
+    assert fitted_at("percent_in_text", new) == near(expected)
+    fraction = offered(refusal(fitted_at, "percent_in_a_sheet", new))[1]
+    assert fitted_at("percent_in_a_sheet", new, **fraction) == near(expected)
+    assert fitted_at("percent_in_a_sheet", save("x\n0.2\n0.5\n")) == near(expected)

@@ -66,7 +66,7 @@ def reasons_by_row(exclude: Any) -> dict[int, str]:
         }
     if isinstance(exclude, Iterable):
         return {row: reason for item in exclude for row, reason in reasons_by_row(item).items()}
-    require(is_count(exclude), "exclude", exclude, wanted("rows"))
+    require(is_count(exclude) and not isinstance(exclude, bool), "exclude", exclude, wanted("rows"))
     return {int(exclude): ""}
 
 

@@ -19,7 +19,7 @@ def is_far(code: float, parts: Iterable[Array], are_all: bool) -> bool:
     """From the column's other values. If these are not all of them, whether it still could be."""
     low, high, count = np.inf, -np.inf, 0
     for values in parts:
-        values = values[np.isfinite(values)]
+        values = values[np.isfinite(values)].astype(float)
         # Another code may lie at the other end, or beyond this one.
         while len(values) and (
             ends := [v for v in (values.min(), values.max()) if is_customary(v)]

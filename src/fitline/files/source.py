@@ -164,8 +164,10 @@ class FileSource(Source):
             if needed <= p.keys()
         ]
         positions = listing(f"column_{list(region.names).index(j) + 1}" for j in self._twins[name])
+        key = "tables_side_by_side" if len(spans) > 1 else "repeated_beside"
+        key = "repeated_column" if table.transposed or not spans else key
         raise DataError(
-            "tables_side_by_side" if len(spans) > 1 and not table.transposed else "repeated_column",
+            key,
             table=self.name,
             number=len(others) + 1,
             name=quote(name),
