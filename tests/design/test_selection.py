@@ -63,7 +63,7 @@ def test_conditions(tmp_path, where, expected, form):
     [
         ({"where": "g == q"}, "quotation marks: 'q'"),
         ({"where": "g != 'Q'"}, 'it does hold "q"'),
-        ({"where": "a > 1e9"}, "No row"),
+        ({"where": "a > 1e9"}, "no rows left"),
         ({"where": "a + 1"}, "takes comparisons"),
         ({"where": "g > 'p'"}, "== or !="),
         ({"where": "__import__('os') == 1"}, "__import__"),
@@ -74,6 +74,12 @@ def test_conditions(tmp_path, where, expected, form):
 )
 def test_refusals(options, message):
     assert message in refusal(fl.fit, "y ~ a", table(), **options)
+
+
+def test_a_date_is_a_whole_day_and_a_time_is_of_any_day():
+    data = {"t": np.datetime64("2024-03-28T06:00") + np.timedelta64(10, "h") * np.arange(6), "y": Y}
+    counts = {"t <= '2024-03-29'": 5, "t == '2024-03-29'": 3, "t >= '12:00'": 3}
+    assert {where: fl.fit("y ~ 1", data, where=where).statistics.n for where in counts} == counts
 
 
 def test_a_bad_cell_matters_only_if_its_row_does(save):

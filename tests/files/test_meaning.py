@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 import xlwt
+from hypothesis import given
+from hypothesis import strategies as st
 from support import X, Y, lines, near, notes, offered, refusal
 
 import fitline as fl
@@ -211,3 +213,72 @@ def test_files_that_disagree_on_percent(save, tmp_path):
 def test_a_suffix_that_is_no_unit_makes_a_label(save):
     fit = fl.fit("y ~ x", save(lines("x,y", ["1A", "1A", "2D", "2D", "3号", "3号"], Y)))
     assert len(fit.terms) == 3 and "Units" not in notes(fit)
+
+
+@given(
+    st.integers(0, 999), st.sampled_from(["YN", "LR", ["Min", "Max", "All"], ["SD", "TX", "SE"]])
+)
+def test_levels_that_look_like_statistics(tmp_path_factory, seed, levels):
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(15, 60))
+    rows = lines("g,x,y", rng.choice(list(levels), n), *rng.integers(1, 6, (2, n))).splitlines()
+    rows.insert(int(rng.integers(3, n - 6)), "")
+    (path := tmp_path_factory.mktemp("t") / "t.csv").write_text("\n".join(rows))
+    assert fl.fit("y ~ x", path).statistics.n == n
+
+
+@given(st.integers(0, 999), st.sampled_from([[0, 5, 10, 15, 20, 50], [0, 1, 2, 3, 4, 10]]))
+def test_a_top_standard_is_never_dropped_as_a_sum(tmp_path_factory, seed, x):
+    y = (np.array(x) / 10 + np.random.default_rng(seed).normal(0, 0.002, 6)).round(3)
+    (path := tmp_path_factory.mktemp("t") / "t.csv").write_text(lines("x,y", x, y))
+    try:
+        assert fl.fit("y ~ x", path).statistics.n == 6
+    except fl.FitlineError as error:
+        assert y[-1] == near(y[:-1].sum())
+        assert fl.fit("y ~ x", fl.read(path, **offered(str(error))[1])).statistics.n == 6
+
+
+@pytest.mark.parametrize(
+    "formulas",
+    [
+        ("=SUBTOTAL(109,[x])", "=SUBTOTAL(101,[y])"),
+        ("=SLOPE(B2:B7,A2:A7)", "=RSQ(B2:B7,A2:A7)"),
+        ("=A2+A3+A4", "=B2+B3+B4"),
+    ],
+)
+def test_formulas_that_sum_up_the_rows(tmp_path, formulas):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for k, cells in enumerate(["xy", *zip(X, Y, strict=True)]):
+            sheet.write_row(k, 0, cells)
+        for j, formula in enumerate(formulas):
+            sheet.write_formula(7, j, formula, None, 33)
+    assert slope(path) == near(SLOPE)
+
+
+@pytest.mark.parametrize(
+    "between", ["\nDay 2,Bob\n", "\nlogger restarted,battery low\n", "Day 2,\n"]
+)
+def test_rows_after_an_interruption_are_asked_about(save, between):
+    path = save(lines("x,y", X[:3], Y[:3]) + between + lines("", X[3:], Y[3:])[1:])
+    first, whole = offered(refusal(slope, path))
+    assert [slope(path, **first), slope(path, **whole)] == near([2.05, SLOPE])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Sample   x      y      Flag\n"
+        + "".join(f"Std {k:g}    {k:<7}{y}\n" for k, y in zip(X, Y, strict=True)).replace(
+            "Std 1", "Std 9"
+        ),
+        lines("x,y\n(1),(2)", X, Y),
+        lines("x,y", [f'="{x}"' for x in X], Y),
+        lines("x y", X, Y, separator=" ").replace("6.2", "6.2 # redo"),
+        lines("x,y", X, Y) + f"3.5,{Y.mean():.3f}\n{X.std(ddof=1):.3f},{Y.std(ddof=1):.3f}\n",
+        lines("id,x,y", "abcdef", X, Y) + "回归方程,y=1.99x+0.05,\n分析人：张三,,校核人：李四\n",
+    ],
+    ids=["padded", "numbered", "formulas", "comment", "mean and SD", "signatures"],
+)
+def test_more_forms(save, content):
+    assert slope(save(content)) == near(SLOPE)

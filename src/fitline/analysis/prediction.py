@@ -79,16 +79,23 @@ def new_blocks(estimate: Estimate, source: Source, wanted: Request) -> Iterator[
     """Blocks of new data, with the columns under the names that the fit knows."""
     rows = max(1024, _BLOCK_CELLS // estimate.design.structure.slot_count)
     for block in matched_blocks(source, wanted._replace(rows=rows), estimate.columns):
-        for remark in block.notes:
-            if remark.key in (
-                "note.totals",
-                "note.footnotes",
-                "note.remarks",
-                "note.hidden",
-                "note.midnight",
-            ):
-                warn(remark)
+        warn_of_reading(block)
+
         yield block
+
+
+def warn_of_reading(block: Block) -> None:
+    """New rows have no notes of their own, and none may vanish in silence."""
+    for remark in block.notes:
+        if remark.key.removeprefix("note.") in (
+            "totals",
+            "footnotes",
+            "remarks",
+            "comments",
+            "hidden",
+            "midnight",
+        ):
+            warn(remark)
 
 
 def _in_user_units(response: Response, columns: dict[str, Array]) -> dict[str, Array]:

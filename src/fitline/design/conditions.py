@@ -26,6 +26,7 @@ _TESTS = dict(
         strict=True,
     )
 )
+_DAY, _TIME = "day of", "time of"
 _SAME_TEXT = "is"  # its operands are labels; those of a comparison are numbers
 
 
@@ -72,10 +73,16 @@ def _bound(node: Node, source: Source) -> Node:
     sides = [side if side.op == "text" else _arithmetic(side, source) for side in node.args]
     kinds = {source.kind(side.value) for side in sides if side.op == "column"}
     if "date" in kinds:
-        return Node(node.op, tuple(map(_as_days, sides)))
+        return Node(
+            node.op, tuple(_as_days(side, other, source) for side, other in (sides, sides[::-1]))
+        )
+    # An ID has more digits than a float.
+    is_long = "integer" in kinds and any(
+        side.op == "number" and len(side.value) > 15 for side in sides
+    )
     is_text = any(side.op == "text" for side in sides)
     is_simple = kinds and all(side.op in ("column", "text", "number") for side in sides)
-    if is_simple and node.op in ("==", "!=") and (is_text or "label" in kinds):
+    if is_simple and node.op in ("==", "!=") and (is_text or is_long or "label" in kinds):
         sides.sort(key=lambda side: side.op != "column")
         same = Node(
             _SAME_TEXT,
@@ -100,8 +107,13 @@ def _arithmetic(node: Node, source: Source) -> Node:
     return column(source.resolve(node.value)) if node.op == "column" else bind(node, source.resolve)
 
 
-def _as_days(node: Node) -> Node:
-    """A date or a time, counted as a column of them is."""
+def _as_days(node: Node, other: Node, source: Source) -> Node:
+    """A date or a time, counted as a column of them is. The column is cut down to what it gives."""
+    if node.op == "column" and other.op == "text" and not source.column_type(node.value).is_time:
+        is_time = ":" in other.value[:3]
+        return (
+            Node(_TIME if is_time else _DAY, (node,)) if is_time or ":" not in other.value else node
+        )
     if not (
         node.op == "text" or node.columns()
     ):  # without its quotation marks, a date is a difference
@@ -136,6 +148,11 @@ def _holds(node: Node, block: Block) -> pl.Series:
 
 def _numbers(side: Node, comparison: Node, block: Block) -> Array:
     """A number is rounded as the column beside it was: 0.1 in single precision is still 0.1."""
+    if side.op in (_DAY, _TIME):
+        days = block.numbers[side.args[0].value]
+        return np.asarray(
+            np.floor(days) if side.op == _DAY else np.rint(days % 1 * 86_400e3) / 86_400e3
+        )
     is_single = any(block.numbers[name].dtype == np.float32 for name in comparison.columns())
     return np.asarray(evaluate(side, block.numbers, {}), np.float32 if is_single else float)
 

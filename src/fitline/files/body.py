@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from fitline.errors import DataError
-from fitline.files.cells import Look, Looks, look_of, plain_cells
+from fitline.files.cells import Look, Looks, is_value, look_of, plain_cells
 from fitline.files.grid import LeftOut, Rows
 from fitline.files.header import COMMENT, is_units
 from fitline.files.options import File
 from fitline.files.region import Region
-from fitline.files.summaries import is_summary_label
+from fitline.files.summary_signs import is_summary_label
 from fitline.messages import listing, quote
 from fitline.numerics import Array
 from fitline.sources.block import place
@@ -58,6 +58,7 @@ class Body:
         """A `closed` table runs to the end of its range. `asked` holds the names asked for."""
         self._name, self._region, self._options, self._last_row = name, region, options, last_row
         self._closed, self._cut_off = closed, options.area.right is not None
+        self._aligned = aligned
         self._numbers = len(region.number_columns)
         self._least_width = (
             region.filled_width if aligned else max(region.number_columns, default=-1) + 1
@@ -71,7 +72,7 @@ class Body:
         # Once the table has ended:
         self.end: _Line | None = None
         self._short: dict[str, object] | None = None  # it ended at this row with too few cells
-        self._titled = self._other_header = self._parted = False
+        self._titled = self._other_header = self._parted = self._is_named_anew = False
         self._same_header: int | None = None
 
     def is_steady(self, first: int) -> bool:
@@ -184,17 +185,15 @@ class Body:
         if self._repeats_header(rows, line):
             self.end = line if apart and not self._closed else None
             return "repeated_header"
-        if (
-            re.match(COMMENT, line.first)
-            and not (sound and not line.starts_among_numbers)
-            and self._numbers
-        ):
+        is_comment = re.match(COMMENT, line.first) and (line.starts_among_numbers or not sound)
+        if is_comment and self._numbers and not self._is_commented_header(line):
             self._gap += apart
             return "comments"
         if line.results and is_summary_label(line.first) and not line.long:
             return None  # its figures will decide
-        is_title = is_word and self._is_title(line, apart)
-        if is_title and (self._closed or not line.starts_among_numbers):
+        is_title = is_word and self._is_title(line, rows.texts(line.offset), apart)
+        is_heading = self._closed and not line.results and self._is_foreign(rows, line, apart)
+        if is_heading or (is_title and (self._closed or not line.starts_among_numbers)):
             self._gap = line.number
             return "remarks"
         if not self._closed and (is_title or self._is_foreign(rows, line, apart)):
@@ -207,10 +206,17 @@ class Body:
             self._check_long(rows, line)
         return None
 
-    def _is_title(self, line: _Line, apart: bool) -> bool:
+    def _is_commented_header(self, line: _Line) -> bool:
+        """Where the table's own header is a comment, so may the next table's be."""
+        is_full = line.filled == len(self._region.names) > 1 and not line.results
+        return is_full and self._region.header_is_comment and not (self._aligned or self._closed)
+
+    def _is_title(self, line: _Line, cells: list[str], apart: bool) -> bool:
         """A footnote or a heading, and no sample that lacks its results."""
         if re.match(_FOOTNOTE, line.first):
-            return bool(line.results < self._numbers or line.short or line.long)
+            return bool(line.results < min(2, self._numbers) or line.short or line.long)
+        if not line.results and re.search("[：=]", " ".join(cells)) and not line.long:
+            return True  # signatures, or an equation
         if line.filled > 1 or line.results or not self._numbers:
             return False
         is_prose = len(line.first) > 30 or (" " in line.first and line.starts_among_numbers)
@@ -223,9 +229,9 @@ class Body:
         if len(self._region.names) == 1:
             return False
         if not line.results:
-            return line.words > 0 and (
-                apart or line.short or line.long or self._distinct_words(rows, line) > 1
-            )
+            if line.words > 1 and not (line.short or line.long):  # one word for all is a sample's
+                return self._distinct_words(rows, line) > 1
+            return line.words > 0 and (apart or line.short or line.long)
         if line.first_look != Look.WORD:
             return False
         if line.short or line.long:
@@ -245,14 +251,20 @@ class Body:
             if self._region.header and self._own_names <= set(map(folded, cells)):
                 self._same_header, self._other_header = line.number, False
             elif self._distinct_words(rows, line) >= min(2, self._numbers) and len(cells) > 1:
-                self._other_header = (self._parted and self._is_asked_for) or all(
+                is_other_shape = self._parted and len(cells) != len(self._region.names)
+                self._other_header = (is_other_shape and self._is_asked_for) or all(
                     map(is_summary_label, cells)
                 )
+                self._other_header |= (
+                    line.number > self.end.number and self._parted and self._is_asked_for
+                )
+                self._is_named_anew = not re.search(r"\w \w", " | ".join(cells))
             elif apart:
                 self._same_header, self._other_header = None, False
         elif 2 * line.results > self._numbers and not (line.words or line.short or line.long):
             is_other = is_summary_label(line.first) or re.match(COMMENT, line.first)
-            if not (self._other_header or is_other):
+            is_alike = line.filled == len(self._region.names) and not self._is_named_anew
+            if not (is_other or (self._other_header and not is_alike)):
                 raise self._more_rows(line)
 
     def _more_rows(self, line: _Line) -> DataError:
@@ -271,19 +283,24 @@ class Body:
         if self._same_header:
             second = region.down_to(None)._replace(top=self._same_header)
             return DataError("two_tables", **facts, second=advise(range=str(second)))
-        if self._parted and (
-            is_units([self.end.first]) or self.end.words > 1
-        ):  # of other quantities
-            second = region.down_to(None)._replace(top=self.end.number)
-            return DataError("other_table", **facts, second=advise(range=str(second)))
+        if is_units([self.end.first]) or self._is_named_anew:  # of other quantities
+            return DataError("other_table", **facts)
         return DataError("more_rows_apart" if self._parted else "more_rows", **facts)
 
     def _repeats_header(self, rows: Rows, line: _Line) -> bool:
         names = self._region.typed_names
-        if not (line.first in names.values() and line.first_look < Look.WHOLE):
+        if _unmarked(line.first) not in map(_unmarked, names.values()):
+            return False
+        if all(
+            is_value(name) and not re.fullmatch(r"(19|20)\d\d", name) for name in names.values()
+        ):
+            return False  # a row of data may well be 0, 1
+        if len(names) == 1 and line.results:
             return False
         cells = rows.texts(line.offset)
-        return all(j < len(cells) and cells[j] == name for j, name in names.items())
+        return all(
+            j < len(cells) and _unmarked(cells[j]) == _unmarked(name) for j, name in names.items()
+        )
 
     def _distinct_words(self, rows: Rows, line: _Line) -> int:
         cells = rows.texts(line.offset)
@@ -297,9 +314,8 @@ class Body:
 
     def _check_long(self, rows: Rows, line: _Line) -> None:
         """An extra cell may have pushed the others along, but not if it is a word after numbers."""
-        is_remark = (
-            look_of(rows.texts(line.offset)[self._region.width]) == Look.WORD and not line.words
-        )
+        extra = rows.texts(line.offset)[self._region.width]
+        is_remark = (look_of(extra) == Look.WORD or extra.startswith("#")) and not line.words
         if not is_remark:
             raise DataError("row_width", **self._width_facts(rows, line))
         if self._region.width - 1 not in self._region.number_columns:
@@ -338,3 +354,7 @@ class Body:
     def _too_short(self) -> DataError:
         remedy = self._options.advise(range=str(self._region.down_to(self.bottom)))
         return DataError("truncated_row", **(self._short or {}), remedy=remedy)
+
+
+def _unmarked(name: str) -> str:
+    return name.lstrip("# ")

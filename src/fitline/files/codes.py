@@ -15,20 +15,29 @@ def is_customary(value: float) -> bool:
     return re.fullmatch(_CUSTOMARY, f"{value:.10g}") is not None
 
 
+def at_the_ends(values: Array) -> list[float]:
+    """The customary codes that are the least or the greatest values, or would be but for others."""
+    found: list[float] = []
+    while len(values):
+        ends = {
+            float(v) for v in (np.fmin.reduce(values), np.fmax.reduce(values)) if is_customary(v)
+        }
+        if not ends:
+            break
+        found, values = found + sorted(ends), values[~np.isin(values, list(ends))]
+    return found
+
+
 def is_far(code: float, parts: Iterable[Array], are_all: bool) -> bool:
     """From the column's other values. If these are not all of them, whether it still could be."""
     low, high, count = np.inf, -np.inf, 0
     for values in parts:
         values = values[np.isfinite(values)].astype(float)
-        # Another code may lie at the other end, or beyond this one.
-        while len(values) and (
-            ends := [v for v in (values.min(), values.max()) if is_customary(v)]
-        ):
-            values = values[~np.isin(values, ends)]
+        values = values[~np.isin(values, at_the_ends(values))]
         low, high, count = values.min(initial=low), values.max(initial=high), count + len(values)
-    if not low < high:
+    if not low < high or (0 < code < 100 and count < 5):
         return not are_all
     gap, spread = max(low - code, code - high), high - low
     if code < 0 <= low and (count > 30 or not are_all):  # the only negative value among many
         return bool(gap > spread / 20)
-    return bool(gap > spread * (1 if code < 0 else 3))
+    return bool(gap > spread if code < 0 else gap > 3 * spread and code > 2 * high)

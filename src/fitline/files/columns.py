@@ -316,10 +316,12 @@ class Column:
 
     def _check_for_codes(self, rows: Rows, values: pl.Series, faults: "Faults") -> None:
         """Only the least or the greatest value can be one, so ordinary files pay little."""
-        ends = {values.min(), values.max()}
-        for code in (
-            float(end) for end in ends if isinstance(end, int | float) and codes.is_customary(end)
+        if not any(
+            isinstance(v, int | float) and codes.is_customary(v)
+            for v in (values.min(), values.max())
         ):
+            return
+        for code in codes.at_the_ends(values.to_numpy()):
             if code in code_values(self._options.keep, self._known_mark) or not codes.is_far(
                 code, [values.to_numpy()], False
             ):
@@ -372,7 +374,6 @@ class Column:
             cell=quote(cell),
             mark=self._known_mark,
             remedy=missing,
-            text=self.remedy("text"),
         )
 
     def _other_unit(self, cells: pl.Series, unit: str | None, index: int) -> Message:

@@ -92,7 +92,7 @@ class Conventions:
     def known_mark(self, table: SavedTable, column: int) -> str | None:
         """The decimal mark that the first rows prove: the column's own, or all the others'."""
         name = table.region.names[column]
-        if mark := self._options.decimal or _proven([table.counts[column]]):
+        if mark := self._declared_mark(table) or _proven([table.counts[column]]):
             return mark
         others = _proven(table.counts[list(table.region.number_columns)])
         if table.grid.sheet is not None and others == ".":  # a sheet's own numbers prove nothing
@@ -102,7 +102,7 @@ class Conventions:
     def mark(self, table: SavedTable, column: int, cells: pl.Series) -> str:
         """The decimal mark by which to read these cells of a column."""
         name, known = table.region.names[column], self.known_mark(table, column)
-        if self._options.decimal or _proven([table.counts[column]]):
+        if self._declared_mark(table) or _proven([table.counts[column]]):
             return known or "."
         marked = cells.filter(cells.str.contains("[.,．，]"))
         looks = Looks(marked.to_frame()).look[:, 0]
@@ -201,6 +201,15 @@ class Conventions:
             for rows in table.whole().rows()
             for m in table.markers_in(rows)
         }
+
+    def _declared_mark(self, table: SavedTable) -> str | None:
+        """Among files with semicolons, one with commas between its cells has another origin."""
+        mark = self._options.decimal
+        return None if mark == table.grid.separator == "," and ";" in self._separators else mark
+
+    @cached_property
+    def _separators(self) -> list[str | None]:
+        return [table.grid.separator for table in self._tables()]
 
     def _counts(self, name: str) -> Iterator[Array]:
         for _, _, cells in self.cells(name):

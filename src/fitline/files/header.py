@@ -15,7 +15,9 @@ from fitline.numerics import Array
 from fitline.sources.source import folded
 
 COMMENT = r"#(?!N/A|[A-Z/0]+[!?])|//|% "
-_UNIT_CELL = rf"[(\[].*[)\]]|-|%|1|A|[万亿]?人|deg\w*|10\^\d.*|(?:{UNIT}\^?-?[123]?[*/ ]?){{1,4}}"
+_UNIT_CELL = (
+    rf"[(\[].*[)\]]|-|%|1|A|[万亿]?人|deg\w*|\d+ ?nm|10\^\d.*|(?:{UNIT}\^?-?[123]?[*/ ]?){{1,4}}"
+)
 
 
 def is_units(cells: Collection[str]) -> bool:
@@ -196,8 +198,11 @@ class Head:
         cells, words = self.rows.texts(row), self.looks.words[row, columns]
         if cells == ["", *map(str, range(len(cells) - 1))]:
             return True
+        if any(re.fullmatch(r"column_\d+", name) for name in self.asked):
+            return False
         distinct = len(set(cells)) == len(cells) and self.looks.filled[row, columns[1:]].all()
-        mostly = words[0] or 2 * words.sum() > len(columns)
+        are_whole = (self.looks.look[row, columns[1:]] == Look.WHOLE).all()
+        mostly = (words[0] and are_whole) or 2 * words.sum() > len(columns)
         return bool(distinct and mostly and cells[0].lower() != "blank")
 
     def _is_years(self, row: int, columns: list[int]) -> bool:

@@ -58,9 +58,7 @@ def frames(source: Source) -> Iterator[pl.DataFrame]:
 
 def layout_of(source: Source, shown_rows: int) -> tuple[TableLayout, pl.DataFrame]:
     """With the first rows as they are read. It takes a pass, and stops at no question."""
-    first = source
-    while isinstance(first, Wrapper):
-        first = first.inner
+    first = _innermost(source)
     questions: dict[str, Message] = {}
     names = [name for name in source.columns if _can_be_read(source, name, questions)]
     request = _everything(source, names)._replace(tolerant=True)
@@ -87,7 +85,7 @@ def layout_of(source: Source, shown_rows: int) -> tuple[TableLayout, pl.DataFram
             name,
             *_described(first, name),
             missing.get(name),
-            *(None if source.kind(name) == "label" else ends.get(name) for ends in (low, high)),
+            *(None if name in request.labels else ends.get(name) for ends in (low, high)),
         )
         for name in source.columns
     )
@@ -106,10 +104,25 @@ def _overall(parts: list[pl.DataFrame], how: Callable[[str], pl.Expr]) -> dict[s
 
 
 def _everything(source: Source, names: Sequence[str]) -> Request:
-    texts = {name for name in names if source.kind(name) in ("label", "flag")}
+    texts = {
+        name for name in names if source.kind(name) in ("label", "flag") or _is_padded(source, name)
+    }
     return Request(
         tuple(n for n in names if n not in texts), tuple(n for n in names if n in texts), carry=True
     )
+
+
+def _innermost(source: Source) -> Source:
+    return _innermost(source.inner) if isinstance(source, Wrapper) else source
+
+
+def _is_padded(source: Source, name: str) -> bool:
+    """Whole numbers such as lot 007, which a table of numbers would spell otherwise."""
+    file = _innermost(source)
+    if not isinstance(file, FileSource) or name in (file.table.options.kinds or {}):
+        return False
+    cells = file.table.sample[file.column(name).index]
+    return bool(cells.str.contains(r"^\d+$").all() and cells.str.contains(r"^0\d").any())
 
 
 def _can_be_read(source: Source, name: str, questions: dict[str, Message]) -> bool:

@@ -20,6 +20,7 @@ class Region:
     """Rows are numbered as in the file, and columns count from the file's first."""
 
     header: int | None
+    header_is_comment: bool
     start: int  # the first row below the names and the units
     names: Mapping[int, str]  # of each column that has a name or any cells
     typed_names: Mapping[int, str]  # those that the header gives
@@ -78,6 +79,7 @@ def find_region(head: Head, header: int | None, below: int, area: Range) -> Regi
     )
     return Region(
         header=None if header is None else int(rows.numbers[header]),
+        header_is_comment=header is not None and bool(head.remarks[header]),
         start=int(rows.numbers[0]) + start,
         names={
             j: name
@@ -162,6 +164,9 @@ def _below_units(head: Head, below: int, columns: list[int], numbers: list[int])
             head.looks.filled[row, [j for j in columns if j < len(cells)]].any()
             and not head.remarks[row]
         ):
+            if _numbers_the_columns(cells):
+                start = row + 1
+                continue
             results = [cells[j] for j in columns if j < len(cells) and head.results[row, j]]
             is_sample = has_label and len(words) == 1 and len(numbers) > 1
             if (
@@ -177,3 +182,9 @@ def _below_units(head: Head, below: int, columns: list[int], numbers: list[int])
         elif head.remarks[row]:
             break
     return start
+
+
+def _numbers_the_columns(cells: list[str]) -> bool:
+    """As `(1) (2) (3)` does under the names in a yearbook."""
+    marks = [plain(cell) for cell in cells if cell and plain(cell).strip("()") not in "甲乙丙"]
+    return len(marks) > 1 and marks == [f"({k})" for k in range(1, len(marks) + 1)]

@@ -131,7 +131,9 @@ class FileSource(Source):
             )
         names = "".join(self.columns)
         is_sure = (grid.encoding or "utf").startswith("utf") and "\ufffd" not in names
-        if grid.encoding and not (is_sure or names.isascii()):
+        if grid.encoding and not (
+            is_sure or names.isascii() or (name in names and not name.isascii())
+        ):
             likely = [
                 e
                 for e in _OTHER_ENCODINGS
@@ -141,7 +143,9 @@ class FileSource(Source):
             hint = Message(
                 "hint.encoding",
                 encoding=grid.encoding,
-                remedies=[advise(encoding=e) for e in likely or _OTHER_ENCODINGS],
+                remedies=[
+                    advise(encoding=e) for e in likely or _OTHER_ENCODINGS if e != grid.encoding
+                ],
             )
         return Message("word.two_lines", first=super().not_found(name), second=hint)
 
@@ -165,7 +169,7 @@ class FileSource(Source):
         ]
         positions = listing(f"column_{list(region.names).index(j) + 1}" for j in self._twins[name])
         key = "tables_side_by_side" if len(spans) > 1 else "repeated_beside"
-        key = "repeated_column" if table.transposed or not spans else key
+        key = "repeated_row" if table.transposed else key if spans else "repeated_column"
         raise DataError(
             key,
             table=self.name,

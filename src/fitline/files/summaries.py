@@ -1,6 +1,7 @@
 """Rows of totals, means and the like. A complete row is data unless it is proved a summary."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -9,36 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from fitline.files import summary_signs as signs
 from fitline.files.grid import TAIL_ROWS, LeftOut
-from fitline.files.options import letters
 from fitline.numerics import Array
 
-_SUMS = (
-    "(?:sub-?)?totals?|sums?|overall|gesamt|summe|somme|σ|∑|[合总總小][计計]|[汇匯][总總]|总和|全国"
-)
-_MEANS = "means?|averages?|avg|mittelwert|moyenne|promedio|平均[值数]?|均值"
-_WHOLE_LABEL = r"(?i)^[\s*]*(?:{})[\s.:：*%]*(?:\(.*\))?$"
-_TOTAL = _WHOLE_LABEL.format(f".* total|(?:grand )?(?:{_SUMS})")
-_MEAN = _WHOLE_LABEL.format(f"(?:{_MEANS})(?: values?| ?±.*)?")
-_FITTED = _WHOLE_LABEL.format("slope|intercept|r[2²]|r squared?|lo[dq]|median|斜率|截距|中位数")
-# The short ones are also names, regions and symbols.
-_SHORT = _WHOLE_LABEL.format("s\\.?d|se|n|r|cv|min|max|all")
-_STATISTIC = _WHOLE_LABEL.format(
-    r"std?\.? ?(?:dev\w*|err\w*)?|standard (?:dev|err)\w*"
-    r"|sem|%? ?rsd|%? ?cv|var(?:iance)?|count|minimum|maximum|range|标准[偏误]?差|方差|最[大小]值"
-)
-HINT = rf"(?i)(?:^|[^a-z])(?:{_SUMS}|{_MEANS})(?:[^a-z]|$)"  # such as "Average of 6"
-ANY_STATISTIC = "|".join(
-    f"(?i:{form.removeprefix('(?i)')})" for form in (_FITTED, _SHORT, _STATISTIC)
-)
-ANY_LABEL = f"{ANY_STATISTIC}|(?:{HINT})"
-_AGGREGATE = r"(?i)\b(?:SUM|SUMSQ|SUBTOTAL|AVERAGEA?|MEDIAN|MIN|MAX|COUNTA?|STDEV[\w.]*|VAR[\w.]*)"
-_AGGREGATE += r"\((?:\d+[,;])?{0}(\d+):{0}(\d+)\)"
+Formulas = Mapping[int, Mapping[int, str]]  # by row and by column
+
 _FEWEST_SUMMED = 5
-
-
-def is_summary_label(label: str) -> bool:
-    return any(re.match(form, label) for form in (_TOTAL, _MEAN, ANY_STATISTIC))
+_BLOCK_ROWS = 8  # the most that a block of summaries is taken to have
 
 
 class Figures(NamedTuple):
@@ -49,6 +28,12 @@ class Figures(NamedTuple):
     displaces_a_number: Array  # the label stands in a number column
     values: Array  # a row for each row, and a column for each of `columns`
     columns: tuple[int, ...]
+
+
+class Verdicts(NamedTuple):
+    summaries: dict[int, LeftOut]
+    doubtful: dict[int, LeftOut]
+    kept: dict[int, LeftOut]  # labelled like a summary, but data
 
 
 class _Sums(NamedTuple):
@@ -69,13 +54,28 @@ class _Sums(NamedTuple):
         sums = (ours + theirs for ours, theirs in zip(self[:3], other[:3], strict=True))
         return _Sums._make([*sums, np.fmin(self.low, other.low), np.fmax(self.high, other.high)])
 
-    def statistics(self) -> Array:
-        """A row for each: the sum and the mean first. NaN for a column with under two values."""
+    def statistics(self) -> dict[str, list[Array]]:
+        """The usual ones of each kind. NaN for a column with under two values."""
         n = np.where(self.n > 1, self.n, np.nan)
-        variance = (self.squares - self.total**2 / n) / (n - 1)
+        mean, variance = self.total / n, (self.squares - self.total**2 / n) / (n - 1)
         sd = np.sqrt(np.maximum(variance, 0))
-        spreads = sd, sd * np.sqrt((n - 1) / n), sd / np.sqrt(n), variance, self.high - self.low
-        return np.asarray([self.total, self.total / n, self.low, self.high, n, *spreads] + 0 * n)
+        spreads = [
+            sd,
+            sd * np.sqrt((n - 1) / n),
+            sd / np.sqrt(n),
+            variance,
+            sd / mean,
+            100 * sd / mean,
+        ]
+        found = {
+            "sum": [self.total],
+            "mean": [mean],
+            "low": [self.low],
+            "high": [self.high],
+            "count": [n],
+            "spread": [*spreads, self.high - self.low],
+        }
+        return {kind: [values + 0 * n for values in own] for kind, own in found.items()}
 
 
 @dataclass
@@ -85,63 +85,57 @@ class _Candidate:
     label: str
     values: Array
     above: _Sums  # of the rows between the last candidate and this one
-    is_apart: bool
-    is_certain: bool  # by its formulas, or by its label standing where a number should
-    is_computed: bool  # every figure is a formula
+    is_apart: bool = False
+    is_certain: bool = False  # by its formulas, or by its label standing where a number should
+    is_computed: bool = False  # every figure is a formula
     below: _Sums | None = None  # of the rows down to the next label that hints at a summary
+    next: "_Candidate | None" = None  # if that is the very next row
 
-    def agrees(self, sums: _Sums | None, kinds: slice, share: float = 1.0) -> bool:
+    @property
+    def figures(self) -> Array:
+        return np.asarray(self.values[~np.isnan(self.values)])
+
+    @property
+    def digits(self) -> list[int]:
+        """How many significant ones each figure has."""
+        spelled = map(np.format_float_positional, np.abs(self.figures))
+        return [len(text.replace(".", "").strip("0")) for text in spelled]
+
+    def agrees(self, sums: _Sums | None, *kinds: str, share: float = 1.0) -> bool:
         """Whether this share of its figures are such statistics, to the digits that they show."""
-        shown = ~np.isnan(self.values)
-        if sums is None or not shown.any():
+        if sums is None or not len(figures := self.figures):
             return False
-        decimals = [
-            len(np.format_float_positional(v).partition(".")[2]) for v in self.values[shown]
+        decimals = np.array([len(np.format_float_positional(v).partition(".")[2]) for v in figures])
+        slack = 0.5001 * 10.0**-decimals + 1e-9 * np.abs(figures)
+        rounded_cells = 2e-3 * np.abs(figures)  # which need not add up exactly
+        statistics, shown = sums.statistics(), ~np.isnan(self.values)
+        near = [
+            np.abs(values[shown] - figures)
+            <= (np.maximum(slack, rounded_cells) if kind == "sum" else slack)
+            for kind in kinds or statistics
+            for values in statistics[kind]
         ]
-        slack = 0.5001 * 10.0 ** -np.array(decimals) + 1e-9 * np.abs(self.values[shown])
-        near = np.abs(sums.statistics()[:, shown] - self.values[shown]) <= slack
-        near[0] |= np.abs(sums.total - self.values)[shown] <= 2e-3 * np.abs(
-            self.values[shown]
-        )  # of rounded cells
-        near[0] &= sums.n[shown] > 1
-        return bool(near[kinds].any(axis=0).mean() >= share)
+        return bool(np.any(near, axis=0).mean() >= share)
 
 
-class Verdicts(NamedTuple):
-    summaries: dict[int, LeftOut]
-    doubtful: dict[int, LeftOut]
-    kept: dict[int, LeftOut]  # labelled like a summary, but data
-
-
-def find_summaries(
-    parts: Iterable[Figures], formulas: Mapping[int, Mapping[int, str]], is_short: bool
-) -> Verdicts:
+def find_summaries(parts: Iterable[Figures], formulas: Formulas, is_short: bool) -> Verdicts:
     """A sum with no label may stand anywhere if the table `is_short`, or else near its end."""
     with np.errstate(all="ignore"):
         *candidates, end = _candidates(parts, formulas, is_short)
+        if not candidates:
+            return Verdicts({}, {}, {})
         below = everything = end.above
-        for candidate in reversed(candidates):
-            candidate.below = below
-            own = _Sums.of(candidate.values[None][: not re.search(HINT, candidate.label)])
-            below = (
-                candidate.above
-                if not own.n.any()
-                else reduce(_Sums.plus, [below, own, candidate.above])
+        for row, later in zip(reversed(candidates), [end, *reversed(candidates)], strict=False):
+            row.below, row.next = (
+                below,
+                later if later.number and later.position == row.position + 1 else None,
             )
-            everything = everything.plus(own).plus(candidate.above)
-        verdicts = _judged(candidates, everything, end.position, set())
-        # A label that comes too often for there to be rows to summarise is a level of a category.
-        last: dict[str, int] = {}
-        levels = set()
-        for candidate in candidates:
-            crowded = (
-                1 < candidate.position + 1 < 3
-                or candidate.position - last.get(candidate.label, -9) < 3
-            )
-            if crowded and candidate.number in verdicts.doubtful:
-                levels.add(candidate.label)
-            last[candidate.label] = candidate.position
-        return _judged(candidates, everything, end.position, levels) if levels else verdicts
+            own = _Sums.of(row.values[None][: not re.search(signs.HINT, row.label)])
+            below = reduce(_Sums.plus, [below, own, row.above]) if own.n.any() else row.above
+            everything = everything.plus(own).plus(row.above)
+        verdicts = _Judge(candidates, everything, end.position).verdicts(set())
+        levels = _levels(candidates, verdicts, end.position)
+        return _Judge(candidates, everything, end.position).verdicts(levels) if levels else verdicts
 
 
 def may_end_in_a_sum(values: Array) -> bool:
@@ -152,48 +146,58 @@ def may_end_in_a_sum(values: Array) -> bool:
     return bool((beyond.sum(axis=1) > (~np.isnan(tail)).sum(axis=1) / 2 - 0.25).any())
 
 
-def aggregates(formulas: Mapping[int, str], row: int) -> bool:
-    """Whether a formula of this row sums up several cells of its own column."""
-    for column, formula in formulas.items():
-        found = re.search(_AGGREGATE.format(letters(column)), formula.replace("$", ""))
-        if found and int(found[1]) < int(found[2]) and not int(found[1]) <= row <= int(found[2]):
-            return True
-    return False
+def _levels(candidates: list[_Candidate], verdicts: Verdicts, length: int) -> set[str]:
+    """Labels that are in doubt, and recur as a category's levels do."""
+    found, by_label = set(), defaultdict(list)
+    for row in candidates:
+        by_label[row.label].append(row)
+    for label, rows in by_label.items():
+        doubts, kept, proofs = (
+            sum(row.number in own for row in rows)
+            for own in (verdicts.doubtful, verdicts.kept, verdicts.summaries)
+        )
+        places = np.array([row.position for row in rows])
+        is_crowded = places[0] == 1 or (np.diff(places) < 3).any()
+        is_scattered = len(rows) > 1 and places[-1] < length - 1 and not proofs
+        if label and ((doubts and (is_crowded or is_scattered)) or (proofs and kept > proofs)):
+            found.add(label)
+    return found
 
 
 def _candidates(
-    parts: Iterable[Figures], formulas: Mapping[int, Mapping[int, str]], is_short: bool
+    parts: Iterable[Figures], formulas: Formulas, is_short: bool
 ) -> Iterator[_Candidate]:
     """The rows that may be summaries, and last a stand-in for the end of the table."""
     between, running, position, previous = None, np.zeros(1), 0, 0
-    for numbers, labels, displaces, values, columns in parts:
-        hinted = labels.str.contains(HINT).to_numpy()
+    for part in parts:
+        numbers, labels, displaces, values, _ = part
+        hinted, from_end = (
+            labels.str.contains(signs.HINT).to_numpy(),
+            np.arange(len(numbers), 0, -1),
+        )
         plain = np.where(hinted[:, None], 0, np.nan_to_num(values))
         before = running + np.cumsum(plain, axis=0) - plain
-        is_sum = (np.isnan(values) | np.isclose(values, before, 1e-3, 0)).all(axis=1) & plain.any(
-            axis=1
+        means = before / (position + np.arange(len(numbers)))[:, None]
+        is_sum, is_mean = (
+            (np.isnan(values) | np.isclose(values, expected, tolerance, 0)).all(axis=1)
+            & plain.any(axis=1)
+            for expected, tolerance in ((before, 1e-3), (means, 0.03))
         )
-        near_end = np.arange(len(numbers)) >= len(numbers) - TAIL_ROWS
-        under_hint = np.convolve(np.append(hinted, 0), np.ones(8))[: len(numbers)] > 0
-        computed = {
-            i: own
-            for i in np.flatnonzero(np.isin(numbers, list(formulas))).tolist()
-            if all(
-                j in (own := formulas[numbers[i]])
-                for j, v in zip(columns, values[i], strict=True)
-                if v == v
-            )
-            and (own := formulas[numbers[i]])
-        }
+        computed = _computed_rows(part, formulas)
         certain = np.isin(
-            np.arange(len(numbers)),
-            [i for i, own in computed.items() if aggregates(own, numbers[i])],
+            numbers, [row for row in computed if signs.aggregates(formulas[row], row)]
         )
-        statistic = labels.str.contains(ANY_STATISTIC).to_numpy() & (
-            near_end | under_hint | displaces
+        near_end = from_end <= TAIL_ROWS
+        named = labels.str.contains(signs.STATISTIC).to_numpy() & (is_short or near_end | displaces)
+        chosen = (
+            hinted
+            | certain
+            | named
+            | (is_sum & (is_short or near_end))
+            | (is_mean & (from_end <= 4))
         )
-        chosen = hinted | certain | statistic | (is_sum & near_end)
-        chosen |= np.logical_or.accumulate(chosen & near_end | is_sum & is_short)
+        # A block of summaries may go on below any of them.
+        chosen = np.convolve(np.append(chosen, False), np.ones(_BLOCK_ROWS))[: len(numbers)] > 0
         start = 0
         for i in np.flatnonzero(chosen).tolist():
             sums = _Sums.of(values[start:i])
@@ -204,93 +208,177 @@ def _candidates(
                 values=values[i],
                 above=sums if between is None else between.plus(sums),
                 is_apart=numbers[i] > (numbers[i - 1] if i else previous or numbers[i]) + 1,
-                is_certain=certain[i] or (displaces[i] and is_summary_label(labels[i])),
-                is_computed=i in computed,
+                is_certain=certain[i] or (displaces[i] and signs.is_summary_label(labels[i])),
+                is_computed=numbers[i] in computed,
             )
             between, start = None, i + 1
         rest = _Sums.of(values[start:])
         between = rest if between is None else between.plus(rest)
-        running, position, previous = (
-            running + plain.sum(axis=0),
-            position + len(numbers),
-            int(numbers.max(initial=previous)),
-        )
+        running, position = running + plain.sum(axis=0), position + len(numbers)
+        previous = int(numbers.max(initial=previous))
     assert between is not None
-    yield _Candidate(0, position, "", np.empty(0), between, False, False, False)
+    yield _Candidate(0, position, "", np.empty(0), between)
 
 
-def _judged(
-    candidates: list[_Candidate], everything: _Sums, length: int, levels: set[str]
-) -> Verdicts:
-    verdicts, nothing = Verdicts({}, {}, {}), _Sums.of(np.empty((0, len(everything.n))))
-    run = overall = nothing  # the rows of data since the last summary, and since the top
-    under: _Candidate | None = None  # the first of the summaries right above
-    last_position, is_final = -1, False
-    for row in candidates:
-        if row.position > last_position + 1:
-            run, under = (row.above if under else run.plus(row.above)), None
-            overall = overall.plus(row.above)
-        last_position, near_end = row.position, row.position >= length - TAIL_ROWS
-        verdict = (
-            None
-            if row.label in levels
-            else _verdict(row, [run, overall], everything, under, near_end)
-        )
-        if verdict is None and under and is_final and row.position >= length - 3:
-            verdict = False  # a last row or two under the summaries of the whole table
-        if verdict is not None:
-            among = verdicts.summaries if verdict else verdicts.doubtful
-            among[row.number] = LeftOut(row.number, "totals", row.label)
-            if not under:
-                is_final = bool(np.array_equal(run.n, overall.n) and overall.n.any())
-            under = under or row
-            continue
-        if re.match(_TOTAL, row.label) or re.match(_MEAN, row.label):
-            verdicts.kept[row.number] = LeftOut(row.number, "totals_kept", row.label)
-        own = _Sums.of(row.values[None])
-        run, overall, under = (own if under else run.plus(own)), overall.plus(own), None
-    return verdicts
+def _computed_rows(part: Figures, formulas: Formulas) -> set[int]:
+    """Those in which every figure is a formula."""
+    has_any = np.isin(part.numbers, list(formulas))
+    rows = zip(part.numbers[has_any].tolist(), np.isnan(part.values[has_any]).tolist(), strict=True)
+    return {
+        row
+        for row, gaps in rows
+        if all(gap or j in formulas[row] for j, gap in zip(part.columns, gaps, strict=True))
+    }
 
 
-def _verdict(
-    row: _Candidate, runs: list[_Sums], everything: _Sums, under: _Candidate | None, near_end: bool
-) -> bool | None:
-    """True for a summary, False for a row that may be one, and None for data."""
-    sum_only, sum_or_mean, any_statistic = slice(1), slice(2), slice(None)
-    label, figures = row.label, int((~np.isnan(row.values)).sum())
-    is_total, is_mean = re.match(_TOTAL, label), re.match(_MEAN, label)
-    if row.is_certain or (under and row.is_computed):
-        return True
-    if re.search(HINT, label):
-        share = 0.51 if is_total or is_mean else 1  # a column of rates need not add up
-        if any(row.agrees(sums, sum_or_mean, share) for sums in (*runs, row.below, everything)):
+class _Judge:
+    """Goes down the candidates. A verdict is True for a summary, False for doubt, None for data."""
+
+    def __init__(self, candidates: list[_Candidate], everything: _Sums, length: int) -> None:
+        self._candidates, self._everything, self._length = candidates, everything, length
+        self._uses = Counter(row.label for row in candidates)
+        # The rows of data since the last summary, and since the top.
+        self._run = self._overall = _Sums.of(np.empty((0, len(everything.n))))
+        self._under: _Candidate | None = None  # the first of the summaries right above
+        self._is_final = False  # they are of the whole table
+
+    def verdicts(self, levels: set[str]) -> Verdicts:
+        found, last_position = Verdicts({}, {}, {}), -1
+        for row in self._candidates:
+            if row.position > last_position + 1:
+                self._add(row.above)
+            last_position = row.position
+            verdict = None if row.label in levels else self._verdict(row)
+            text = row.label or " ".join(f"{value:g}" for value in row.figures)
+            if verdict is None:
+                if re.match(f"{signs.TOTAL}|{signs.MEAN}", row.label):
+                    found.kept[row.number] = LeftOut(row.number, "totals_kept", text)
+                self._add(_Sums.of(row.values[None]))
+                continue
+            (found.summaries if verdict else found.doubtful)[row.number] = LeftOut(
+                row.number, "totals", text
+            )
+            if not self._under:
+                self._under = row
+                self._is_final = bool((self._run.n == self._overall.n).all() and self._run.n.any())
+        return found
+
+    def _add(self, data: _Sums) -> None:
+        self._run = data if self._under else self._run.plus(data)
+        self._overall, self._under = self._overall.plus(data), None
+
+    def _agrees(self, row: _Candidate, *kinds: str, share: float = 1.0) -> bool:
+        return any(row.agrees(sums, *kinds, share=share) for sums in (self._run, self._overall))
+
+    def _verdict(self, row: _Candidate) -> bool | None:
+        if row.is_certain or (self._under and row.is_computed):
             return True
-    if under and any(row.agrees(sums, any_statistic) for sums in runs):
-        return True
-    if re.match(ANY_STATISTIC, label):
-        follows = under and (
-            near_end or not re.match(_SHORT, label) or re.match(_MEAN, under.label)
+        verdict = self._as_total_or_mean(row) if re.search(signs.HINT, row.label) else None
+        if not verdict and self._under:
+            return self._under_a_summary(row, self._under) or (
+                False if verdict is False or self._trails(row) else None
+            )
+        if re.search(signs.HINT, row.label):
+            return verdict
+        return (
+            self._as_statistic(row)
+            if re.match(signs.STATISTIC, row.label)
+            else self._by_figures(row)
         )
-        if follows or (
-            near_end and (row.is_apart or (figures > 1 and row.agrees(runs[1], any_statistic)))
+
+    def _as_total_or_mean(self, row: _Candidate) -> bool | None:
+        is_total, is_mean = re.match(signs.TOTAL, row.label), re.match(signs.MEAN, row.label)
+        share = 0.51 if is_total or is_mean else 1  # a column of rates need not add up
+        # Amid the rows, the mean of them all may be a centre run.
+        is_at_an_end = (
+            row.position < 2
+            or row.position == self._length - 1
+            or (row.next and signs.is_summary_label(row.next.label))
+        )
+        whole = ("sum", "mean") if is_at_an_end else ("sum",)
+        if (
+            self._agrees(row, "sum", "mean", share=share)
+            or row.agrees(row.below, "sum", "mean", share=share)
+            or row.agrees(self._everything, *whole, share=share)
         ):
             return True
-        return False if re.match(_FITTED, label) and near_end else None
-    if is_total and figures:
-        return (
-            False
-            if any(_nearer_the_sum(row.values, sums) for sums in (runs[0], everything))
-            else None
+        if is_total and len(row.figures):
+            return (
+                False
+                if any(_nearer_the_sum(row.values, s) for s in (self._run, self._everything))
+                else None
+            )
+        return not len(row.figures) if is_mean else None
+
+    def _under_a_summary(self, row: _Candidate, first: _Candidate) -> bool:
+        is_last_block = row.position >= self._length - _BLOCK_ROWS
+        if re.match(signs.STATISTIC, row.label):
+            is_plain = not re.match(signs.SHORT, row.label) or re.match(signs.MEAN, first.label)
+            return bool(
+                is_plain or self._is_as_named(row) or (is_last_block and self._uses[row.label] == 1)
+            )
+        if self._is_final and row.position >= self._length - 3:
+            return self._agrees(row)
+        # The next group's first row may well repeat the least values, or agree by chance.
+        return sum(row.digits) > 4 and self._agrees(row, "sum", "mean", "spread")
+
+    def _trails(self, row: _Candidate) -> bool:
+        """A last row or two under the summaries of the whole table, or rows between two of them."""
+        last = self._candidates[-1]
+        is_closed = last.position == self._length - 1 and re.match(signs.STATISTIC, last.label)
+        return self._is_final and row.position >= self._length - (_BLOCK_ROWS if is_closed else 3)
+
+    def _as_statistic(self, row: _Candidate) -> bool | None:
+        """With no summary above it, it must start a last block of labels that each come once."""
+        block, last = [row], row
+        while last.next and signs.is_summary_label(last.next.label):
+            block.append(last := last.next)
+        is_short = re.match(signs.SHORT, row.label)
+        if self._uses[row.label] > 1 or (
+            last.position < self._length - 1 and (is_short or not row.is_apart)
+        ):
+            return None
+        is_lone_end = len(block) == 1 and re.match(
+            f"{signs.CHECKED['low']}|{signs.CHECKED['high']}", row.label
         )
-    if is_mean:
-        return not figures
-    summed = [sums for sums in runs if sums.n.max(initial=0) >= _FEWEST_SUMMED]
-    exact = any(
-        (np.isnan(row.values) | np.isclose(row.values, sums.total, 1e-3, 0)).all()
-        and row.agrees(sums, sum_only)
-        for sums in summed
-    )
-    return True if exact and np.count_nonzero(np.nan_to_num(row.values)) > 1 else None
+        if len(row.figures) > 1 and self._is_as_named(row):
+            return not is_lone_end or row.is_apart or None
+        if row.is_apart:
+            return not is_short or len(row.figures) < len(row.values)
+        return False if re.match(signs.UNCHECKED, row.label) else None
+
+    def _is_as_named(self, row: _Candidate) -> bool:
+        return any(
+            re.match(form, row.label) and self._agrees(row, kind)
+            for kind, form in signs.CHECKED.items()
+        )
+
+    def _by_figures(self, row: _Candidate) -> bool | None:
+        """A sum of five rows or more in every column, or a last mean with its SD under it."""
+        sums = self._overall if row.agrees(self._overall, "sum", "mean") else self._run
+        figures, rows_after = row.figures, self._length - 1 - row.position
+        digits = row.digits
+        if sums.n.max(initial=0) < _FEWEST_SUMMED or np.count_nonzero(figures) < 2:
+            return None
+        if (
+            row.next
+            and rows_after < 4
+            and row.agrees(sums, "mean")
+            and row.next.agrees(sums, "spread")
+        ):
+            return True if sum(digits) > 4 else None
+        # Small whole numbers add up by chance, and so do standards such as 0, 5, 10, 15, 20, 50.
+        misses = np.abs(row.values - sums.total)[~np.isnan(row.values)]
+        is_exact = (misses <= 1e-9 * np.abs(figures)).all()
+        adds_up = (misses <= np.where(figures % 1, 1e-3, 1e-9) * np.abs(figures)).all()
+        stands_out = (np.abs(row.values) > 1.5 * np.fmax(-sums.low, sums.high)).any()
+        if not (adds_up and stands_out and sum(digits) >= (3 if rows_after < 4 else 6)):
+            return None
+        ratios = figures / sums.high[~np.isnan(row.values)]
+        may_be_a_standard = (
+            min(digits) == 1 and np.ptp(ratios) < 0.1 * ratios.max() and not row.is_apart
+        )
+        return (False if is_exact else None) if may_be_a_standard else True
 
 
 def _nearer_the_sum(values: Array, sums: _Sums) -> bool:

@@ -10,15 +10,8 @@ import polars as pl
 from fitline.errors import DataError
 from fitline.files.cells import Look, plain_cells, to_numbers
 from fitline.files.grid import HEAD_ROWS, TAIL_ROWS, Piece, Rows
-from fitline.files.summaries import (
-    ANY_LABEL,
-    ANY_STATISTIC,
-    HINT,
-    Figures,
-    Verdicts,
-    find_summaries,
-    may_end_in_a_sum,
-)
+from fitline.files.summaries import Figures, Verdicts, find_summaries, may_end_in_a_sum
+from fitline.files.summary_signs import ANY_LABEL, HINT, STATISTIC
 from fitline.messages import option, quote
 from fitline.numerics import Array
 from fitline.sources.block import place
@@ -69,7 +62,7 @@ class SummarySearch:
         if not (rows.last or rows.left_out):
             return False
         tail = self._figures(rows.only(np.arange(len(rows)) >= len(rows) - HEAD_ROWS))
-        return bool(tail.labels[-TAIL_ROWS:].str.contains(ANY_STATISTIC).any()) or may_end_in_a_sum(
+        return bool(tail.labels[-TAIL_ROWS:].str.contains(STATISTIC).any()) or may_end_in_a_sum(
             tail.values
         )
 
@@ -129,6 +122,7 @@ class SummarySearch:
         found: dict[int, list[str]] = {column: [] for column in self.label_columns}
         for column in () if self._table.is_short else self.label_columns:
             cells = self._table.sample[column]
-            close = cells.filter((cells == cells.shift(1)) | (cells == cells.shift(2))).unique()
+            is_close = (cells == cells.shift(1)) | (cells == cells.shift(2))
+            close = cells.filter(is_close).unique()
             found[column] = close.filter(close.str.contains(ANY_LABEL)).to_list()
         return found

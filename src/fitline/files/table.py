@@ -3,6 +3,7 @@
 import copy
 import math
 import operator
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from fitline.files.grid import (
     FrameGrid,
     Grid,
     LeftOut,
+    Markup,
     Piece,
     Rows,
     Types,
@@ -25,10 +27,10 @@ from fitline.files.grid import (
     up_to,
 )
 from fitline.files.header import Head
-from fitline.files.options import File, Range
+from fitline.files.options import File, Range, column_index, letters
 from fitline.files.region import find_region
-from fitline.files.summaries import ANY_LABEL
 from fitline.files.summary_search import SummarySearch
+from fitline.files.summary_signs import ANY_LABEL
 from fitline.files.text.dialect import is_aligned
 from fitline.messages import listing, note
 from fitline.numerics import Array
@@ -198,6 +200,7 @@ class SavedTable:
         turned = FrameGrid(cells.transpose(column_names=map(str, range(len(cells)))))
         for name in ("separator", "encoding", "sheet", "sheets"):
             setattr(turned, name, getattr(self.grid, name))
+        turned.markup = _turned_formulas(self.grid.markup, head.rows.numbers[kept].tolist())
         turned.notes = (*self.grid.notes, note("transposed"))
         return turned
 
@@ -271,3 +274,17 @@ class SavedTable:
                 include=include,
             )
         return rows.without({row: LeftOut(row, "hidden") for row in hidden})
+
+
+def _turned_formulas(markup: Markup, rows: list[int]) -> Markup:
+    """As they would read if the sheet's `rows` were its columns."""
+    columns, turned = {row: column for column, row in enumerate(rows)}, Markup()
+
+    def swapped(cell: re.Match[str]) -> str:
+        return f"{letters(columns.get(int(cell[2])))}{column_index(cell[1]) + 1}"
+
+    for row in markup.formulas.keys() & columns.keys():
+        for column, formula in markup.formulas[row].items():
+            own = re.sub(r"\b([A-Z]{1,3})(\d+)\b", swapped, formula.replace("$", ""))
+            turned.formulas.setdefault(column + 1, {})[columns[row]] = own
+    return turned

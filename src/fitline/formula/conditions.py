@@ -18,6 +18,7 @@ def parse_condition(text: str) -> Node:
 
 
 class _ConditionParser(Parser):
+    what = "condition"
     has_keywords = False
 
     def bracketed(self) -> Node:

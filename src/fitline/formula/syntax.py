@@ -108,6 +108,7 @@ def check_backticks(text: str, names: tuple[str, ...]) -> None:
 class Parser:
     """Precedence climbing, with R's precedences."""
 
+    what = "formula"
     has_keywords = True  # as in C(g, ref="b")
 
     def __init__(self, text: str) -> None:
@@ -199,6 +200,7 @@ class Parser:
         shown = re.sub(r"\s", " ", before + after)
         raise ModelError(
             "formula_syntax",
+            what=Message(f"syntax.{self.what}"),
             text=shown,
             indent=" " * cell_len(before),
             problem=Message(f"syntax.{problem}", **values),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from fitline.analysis.prediction import warn_of_reading
 from fitline.analysis.weights import LISTED, UNKNOWN, new_weight, weight_values
 from fitline.design.specify import per_row
 from fitline.errors import DataError, ModelError
@@ -71,6 +72,8 @@ def read(
         own: estimate.columns[name] for own, name in meanings.items() if name in estimate.columns
     }
     blocks = list(source.blocks(Request(wanted, rows=_BLOCK_ROWS, carry=carry, expected=expected)))
+    for block in blocks:
+        warn_of_reading(block)
     row_count, repeats = sum(map(len, blocks)), len(columns)
 
     def stacked(names: Iterable[str]) -> Array:

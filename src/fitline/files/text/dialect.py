@@ -59,7 +59,9 @@ def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
     gaps = [
         abs(len(rows[i - 1]) - width)
         for i in data
-        if i and not digits[i - 1] and len(rows[i - 1]) > slack
+        if i
+        and not any(is_value(c) and not c.strip()[-1:].isalpha() for c in rows[i - 1])
+        and len(rows[i - 1]) > slack
     ]
     headed = 1.0 if 0 in gaps else 0.5 * (slack and 1 in gaps)
     if lone > clean and not (slack and headed):
@@ -67,8 +69,23 @@ def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
     if separator in _GAPS and not any(" " in lines[i].strip() for i in data if i < len(lines)):
         headed = 0  # tabs alone part the data, and a title with spaces proves nothing
     agrees = headed * len(data) / sum(len(row) > slack for row in rows if row)
+    if separator in _GAPS and len(rows) == len(lines) and data[0] and not digits[data[0] - 1]:
+        agrees += 2 * _lines_up(*((lines[i], rows[i]) for i in (data[0] - 1, data[0])))
     share = (clean + lone * bool(slack and headed)) / len(_DIGIT.findall("".join(lines)))
     return share + agrees * _HEADER_WORTH[separator], separator != NO_SEPARATOR
+
+
+def _lines_up(header: tuple[str, list[str]], row: tuple[str, list[str]]) -> bool:
+    """Whether each cell stands under its name, in columns that are padded to a fixed width."""
+    pairs = zip(_spans(*header), _spans(*row), strict=False)
+    return "  " in row[0].strip() and all(a < d and c < b for (a, b), (c, d) in pairs)
+
+
+def _spans(line: str, cells: list[str]) -> Iterator[tuple[int, int]]:
+    stop = 0
+    for cell in cells:
+        start = line.find(cell, stop)
+        yield start, (stop := start + len(cell))
 
 
 def split_names(line: str, width: int) -> list[str] | None:

@@ -111,7 +111,8 @@ def _rewritten(data: bytes, separator: str, stop: int) -> tuple[Records, int]:
     writer = csv.writer(out, delimiter="\t", lineterminator="\n")
     for row in split_rows(feed(), separator):
         if taken <= len(lines):
-            writer.writerow(row)
+            # ="007" is how programs keep a spreadsheet from reading a number.
+            writer.writerow(c[2:-1] if c[:2] == '="' == "=" + c[-1] else c for c in row)
             complete = taken
     strict = out.getvalue().encode()
     return take_records(strict, "\t", len(strict))[0], sum(map(len, lines[:complete]))
