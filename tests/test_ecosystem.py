@@ -77,3 +77,14 @@ def test_a_closed_pipe_is_no_error_to_report(tmp_path):
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == ""
+
+
+def test_sklearn_weights_and_rare_dummies():
+    rng = np.random.default_rng(0)
+    x, y = np.column_stack([rng.normal(size=20), np.arange(20) == 19]), rng.normal(size=20)
+    ours, theirs = (
+        kind().fit(x[:15], y[:15], sample_weight=2.5) for kind in (Regressor, LinearRegression)
+    )
+    assert ours.predict(x) == pytest.approx(theirs.predict(x))
+    with pytest.raises(ValueError, match="weights_are"):
+        Regressor(weights_are="frequency").fit(x, y)

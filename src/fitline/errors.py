@@ -2,6 +2,7 @@
 
 import errno
 import inspect
+import os
 import warnings
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
@@ -67,6 +68,21 @@ def system_reason(error: OSError) -> str | Message:
     """Why a file could not be used, in the reader's language if it is a usual reason."""
     key = f"system.{errno.errorcode.get(error.errno or 0)}"
     return Message(key) if has_template(key) else error.strerror or str(error)
+
+
+def is_lack_of_room(error: OSError) -> bool:
+    """Polars passes on only the system's words."""
+    codes = errno.ENOSPC, errno.EFBIG, errno.EDQUOT
+    return error.errno in codes or any(os.strerror(code) in str(error) for code in codes)
+
+
+@contextmanager
+def spilling() -> Iterator[None]:
+    """Around the writing of a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise DataError("cannot_spill", reason=system_reason(error)) from None
 
 
 def audience_for(lang: str) -> Audience:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fitline.api.fitting import fit
+from fitline.errors import require_one_of
 from fitline.estimate.method import Method
 from fitline.numerics import Array
 
@@ -39,9 +40,11 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "Regressor":
         matrix, y = validate_data(self, X, y, y_numeric=True, dtype=float, ensure_min_samples=2)
+        require_one_of("weights_are", self.weights_are, ("frequencies", "weights"))
         options: dict[str, Any] = {}
         if sample_weight is not None:
             weights = np.asarray(sample_weight, dtype=float)
+            weights = weights if weights.ndim else np.full(len(matrix), weights)
             counts = self.weights_are == "frequencies" and (weights == np.rint(weights)).all()
             options["frequencies" if counts else "weights"] = weights
         self.fit_ = fit(
@@ -58,10 +61,14 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        """NaN for a row that the fitted data cannot identify."""
+        """As in `coef_`, a term that the fitted rows could not estimate adds nothing."""
         check_is_fitted(self)
         matrix = validate_data(self, X, reset=False, dtype=float)
-        return np.array(self.fit_.predict(self._table(matrix), weights=1)["fitted"])
+        fitted = np.array(self.fit_.predict(self._table(matrix), weights=1)["fitted"], dtype=float)
+        unknown = np.isnan(fitted)
+        powers = matrix[unknown, :, None] ** np.arange(1, self.degree + 1)
+        fitted[unknown] = powers.reshape(-1, len(self.coef_)) @ self.coef_ + self.intercept_
+        return fitted
 
     def _table(self, X: Array) -> Any:
         names = getattr(self, "feature_names_in_", None)

@@ -11,7 +11,8 @@ from fitline.estimate.first_pass import DataSummary
 from fitline.estimate.rows import FittedRows
 from fitline.messages import Message
 from fitline.sources.block import Request, as_array, kind_of_note
-from fitline.sources.source import Origin, Source
+from fitline.sources.origins import Origin
+from fitline.sources.source import Source
 
 _MOST_LISTED, _MOST_FILES = 201, 50
 

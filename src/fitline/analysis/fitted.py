@@ -4,7 +4,6 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -38,12 +37,14 @@ class FittedModel:
         self.rows.check_unchanged()
         return self.rows
 
+    def numbered_rows(self, call: str) -> FittedRows:
+        """For an answer that the user must match to the rows by their numbers."""
+        rows = self.checked_rows(call)
+        rows.dataset.source.require_order()
+        return rows
+
     def diagnostics(self) -> Diagnostics | None:
         return Diagnostics(self.checked_rows("check")) if self.rows else None
-
-    @property
-    def input_paths(self) -> tuple[Path, ...]:
-        return tuple(o.path for o in self.rows.dataset.source.origins) if self.rows else ()
 
     @cached_property
     def largest_leverage(self) -> float | None:
@@ -79,7 +80,7 @@ class FittedModel:
         """None if the data has changed since the fit."""
         assert self.rows is not None
         try:
-            self.rows.check_unchanged()
+            self.rows.dataset.check_unchanged()
             return self.rows.fold(summarise, merge)
         except DataError:
             return None

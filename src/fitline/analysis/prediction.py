@@ -129,6 +129,8 @@ class Predictor:
         self._weight, why_unknown = new_weight(estimate, source, weights)
         if why_unknown:
             warn(why_unknown)
+        if not carry:  # nothing else would say which row an answer is for
+            source.require_order()
         listed = self._weight == LISTED
         self.source = Attached(source, {LISTED.value: weights}) if listed else source
         request = estimate.new_spec.request

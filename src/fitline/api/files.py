@@ -1,21 +1,50 @@
 """Opening models and writing tables."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from fitline.api.fit import Fit
-from fitline.inputs.arguments import PathLike
+from fitline.files.layout import frames
+from fitline.files.options import File
+from fitline.inputs.arguments import PathLike, Table
+from fitline.inputs.opening import is_table, open_source
 from fitline.render import export as tables
+from fitline.sources.block import Request
+from fitline.sources.vectors import is_pandas
 from fitline.storage import model_file
 
 
 def load(path: PathLike) -> Fit:
     """Open a model that `Fit.save` wrote. Nothing in the file is executed."""
-    return Fit(model_file.load(Path(path), try_out=lambda model: Fit(model).summary()))
+    return Fit(model_file.load(Path(path).expanduser(), try_out=lambda model: Fit(model).summary()))
 
 
-def export(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:
+def export(table: Table | Iterable[Table], path: PathLike) -> None:
     """Write a result table, or blocks of one, in the format that the name ends with."""
-    tables.export([table] if isinstance(table, pl.DataFrame) else table, path)
+    parts: Any = (
+        [table] if is_table(table) or is_pandas(table) or not isinstance(table, Iterable) else table
+    )
+    tables.export((block for part in parts for block in _as_blocks(part)), path)
+
+
+def _as_blocks(table: Any) -> Iterable[pl.DataFrame]:
+    if isinstance(table, pl.DataFrame):
+        return [table]
+    if is_pandas(table):  # an index says which row is which, unless it only counts them
+        counts = table.index.names == [None] and table.index.equals(
+            table.reset_index(drop=True).index
+        )
+        table = table.to_frame() if table.ndim == 1 else table
+        table = table if counts else table.reset_index(allow_duplicates=True)
+    source = open_source(table)
+    if isinstance(table, File | str | os.PathLike):
+        return frames(source)
+    return (
+        block.carried
+        for block in source.blocks(Request((), carry=True))
+        if block.carried is not None
+    )

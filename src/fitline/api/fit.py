@@ -258,11 +258,11 @@ class Fit:
 
         There is a row for each input row, null where it was left out. `studentized` is external.
         """
-        return influence.influence(self._estimate, self._model.checked_rows("influence"))
+        return influence.influence(self._estimate, self._model.numbered_rows("influence"))
 
     def dfbetas(self) -> pl.DataFrame:
         """How many standard errors each row moves each coefficient. Rows are as in `influence`."""
-        return influence.dfbetas(self._estimate, self._model.checked_rows("dfbetas"))
+        return influence.dfbetas(self._estimate, self._model.numbered_rows("dfbetas"))
 
     def vif(self) -> pl.DataFrame:
         """`term, vif`: how much collinearity inflates each coefficient's variance."""
@@ -332,7 +332,7 @@ class Fit:
                 from_keywords(known[name], arguments), own_level, lang
             ).sections()
         page = self._answer(Summary(), level, lang).report_with(sections, anova, command)
-        write_text(path, page, self._model.input_paths)
+        write_text(path, page)
 
     def explain(
         self,
@@ -359,7 +359,7 @@ class Fit:
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its rows, as JSON that `fitline.load` opens."""
-        write_text(path, model_file.dumps(self._model), self._model.input_paths)
+        write_text(path, model_file.dumps(self._model))
 
     def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> Printout:
         """The text that `print` shows, with a choice of level, ANOVA type and language."""

@@ -99,7 +99,7 @@ class Groups(Mapping[Any, Fit]):
     ) -> None:
         """Write one offline HTML page with the groups side by side."""
         page = GroupsAnswer(audience_for(lang), self._groups, level).report(command)
-        write_text(path, page, [origin.path for origin in self._data.source.origins])
+        write_text(path, page)
 
     def _find(self, key: object) -> int | None:
         labels = tuple(map(label_of, key if isinstance(key, tuple) else (key,)))

@@ -1,19 +1,17 @@
 """The `fitline` command: it makes a job of its arguments, and shows the answer."""
 
 import gc
-import io
 import sys
 
 from fitline.cli.commands import app
 from fitline.cli.output import ARGUMENTS
+from fitline.cli.terminal import prepare_streams
 
 
 def main(args: list[str] | None = None) -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    prepare_streams()
     ARGUMENTS.set(sys.argv[1:] if args is None else args)
-    app(args, prog_name="fitline")
+    app(args, prog_name="fitline", windows_expand_args=False)  # a quoted glob is ours to expand
 
 
 def run() -> None:

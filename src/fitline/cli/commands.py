@@ -4,22 +4,26 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
 from fitline import jobs
 from fitline.cli.engines import Engine
-from fitline.cli.output import Output, tell
+from fitline.cli.output import Output
 from fitline.cli.parameters import Command, Group, Parameter, parameters_of, values_of
 from fitline.cli.spelling import command_spelling
+from fitline.cli.terminal import tell
 from fitline.errors import FitlineError, UsageError, listening
 from fitline.estimate.method import method_settings
+from fitline.files.opening import expanded, identities
 from fitline.files.options import ReadOptions
 from fitline.jobs.job import ChosenRows, Estimator, Job, ModelOptions, parts_used_by
 from fitline.messages import Audience, listing
 from fitline.questions.question import QUESTIONS, Question
 from fitline.questions.shared_settings import FITTING, TEACHING, USING
+from fitline.render.files import outputs as job_outputs
 from fitline.render.progress import progress
 from fitline.settings import Setting
 
@@ -126,6 +130,9 @@ def _add_command(
         except FitlineError as error:
             tell(audience.text(error.message))
             raise Exit(2 if isinstance(error, UsageError) else 1) from None
+        except MemoryError:
+            tell(audience.say("error.no_memory"))
+            raise Exit(1) from None
 
     declared = [p.for_typer() for p in (*job_parameters, *outputs.values(), *engines.values())]
     command.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
@@ -136,12 +143,20 @@ def _add_command(
 
 
 def _carry_out(job: Job, engine: Engine, output: Output, job_file: str | None) -> None:
-    output.check(job, [*job.paths, *filter(None, [job_file])])
-    with ExitStack() as resources, listening(output.tell):
+    given = [*job.paths, *filter(None, [job_file])]
+    inputs = identities(path for name in given for path in expanded(Path(name).expanduser()))
+    with (
+        job_outputs(set(inputs.values())) as files,
+        ExitStack() as resources,
+        listening(output.tell),
+    ):
+        output.check(job, files)
         on_cluster = engine.connect(resources)
         with progress(output.audience):
             answer = jobs.answer(job, output.audience, on_cluster)
-        output.deliver(job, answer)
+        written = output.deliver(job, answer)
+    if written:
+        output.tell(written)
 
 
 def _add_question(question: type[Question]) -> None:

@@ -2,12 +2,15 @@
 
 import logging
 import signal
-from contextlib import ExitStack
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from fitline.errors import DataError, UsageError
+from fitline.render.signals import uninterrupted
 from fitline.settings import setting
 
 
@@ -43,9 +46,7 @@ def _local_cluster(distributed: Any, workers: int, stack: ExitStack) -> Any:
 
     folder = stack.enter_context(TemporaryDirectory(prefix="fitline-", ignore_cleanup_errors=True))
     stack.enter_context(config.set(temporary_directory=folder))
-    # The workers inherit this, so that Ctrl-C reaches only this process, which stops them.
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
+    with uninterrupted(), _hidden_from_children():
         return stack.enter_context(
             distributed.LocalCluster(
                 n_workers=workers,
@@ -55,5 +56,19 @@ def _local_cluster(distributed: Any, workers: int, stack: ExitStack) -> Any:
                 silence_logs=logging.CRITICAL,
             )
         )
+
+
+@contextmanager
+def _hidden_from_children() -> Iterator[None]:
+    """Workers inherit this mask, so that Ctrl-C reaches only this process, which stops them."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it would lift the mask
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)

@@ -13,29 +13,19 @@ import polars as pl
 
 from fitline import jobs
 from fitline.cli.spelling import command_spelling
+from fitline.cli.terminal import printing, tell
 from fitline.errors import UsageError, audience_for
-from fitline.files.opening import expanded
 from fitline.jobs.job import Job
 from fitline.messages import Audience, Message, named
 from fitline.questions.answer import Answer, not_offered
-from fitline.render.files import (
-    FIGURE_ENDINGS,
-    check_not_an_input,
-    checked_ending,
-    save_figure,
-    write_text,
-)
+from fitline.render.files import FIGURE_ENDINGS, Outputs, checked_ending, write_text
 from fitline.render.numbers import answer_table, tabulate
 from fitline.render.progress import progress
-from fitline.render.text import as_text, printable
+from fitline.render.text import as_text
 from fitline.settings import setting
 from fitline.storage.plain_json import as_json
 
 ARGUMENTS: ContextVar[list[str]] = ContextVar("arguments")  # for the report to quote
-
-
-def tell(text: str) -> None:
-    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 
 
 @dataclass(frozen=True)
@@ -56,7 +46,7 @@ class Output:
     def tell(self, message: Message) -> None:
         tell(self.audience.text(message))
 
-    def check(self, job: Job, inputs: Iterable[str]) -> None:
+    def check(self, job: Job, files: Outputs) -> None:
         """Before any work: each file has a format, and none is an input or another output."""
         for name in ("json", "report", "plot", "save"):
             if getattr(self, name) and name not in job.question.offers:
@@ -64,14 +54,15 @@ class Output:
         for path, endings in (self.out, job.question.endings), (self.plot, FIGURE_ENDINGS):
             if path:
                 checked_ending(path, endings)
-        read = [path for name in inputs for path in expanded(Path(name))]
-        paths = list(filter(None, [self.out, self.report, self.plot, self.save, self.save_job]))
-        for path in paths:
-            check_not_an_input(path, read)
-        if len({Path(path).resolve() for path in paths}) < len(paths):
+        targets = [files.check(path) for path in (self.out, self.plot) if path]
+        targets += [
+            files.check(p, is_page=True) for p in (self.report, self.save, self.save_job) if p
+        ]
+        if len(set(targets)) < len(targets):
             raise UsageError("outputs_collide")
 
-    def deliver(self, job: Job, answer: Answer) -> None:
+    def deliver(self, job: Job, answer: Answer) -> Message | None:
+        """Returns what to say once the files are in place."""
         told = self._tell_notes(answer, [])
         # An overview, such as a fit's summary, is more than its table: a file cannot replace it.
         record = answer.record() if self.json or self.out else None
@@ -81,32 +72,35 @@ class Output:
         out = self.out or (answer.default_file and (self.plot or answer.default_file))
         document = answer.document() if not self.json and (is_overview or not out) else None
         self._write_pages(answer, self.plot if self.plot != out else None)
-        if out:
-            self._export(answer, out, quietly=is_overview)
-        if document is not None:
-            print(as_text(document))
-        elif is_overview:
-            print(as_json(record))
-        elif not out:
-            (_print_json if self.json else self._print_table)(answer.blocks())
+        written = self._export(answer, out) if out else None
+        if self.save_job:
+            write_text(self.save_job, jobs.dumps(job, Path(self.save_job).expanduser().parent))
+        with printing():
+            if document is not None:
+                print(as_text(document))
+            elif is_overview:
+                print(as_json(record))
+            elif not out:
+                (_print_json if self.json else self._print_table)(answer.blocks())
         self._tell_notes(answer, told)
-        if self.save_job:  # last, since only now is the job known to work
-            write_text(self.save_job, jobs.dumps(job, Path(self.save_job).parent))
+        return None if is_overview else written
 
     def _write_pages(self, answer: Answer, plot: str | None) -> None:
         if self.save:
             write_text(self.save, answer.model_file())
         if plot:
+            from fitline.render.plots.canvas import save_figure
+
             save_figure(answer.figure(self.plot_kind), plot)
         if self.report:
             write_text(self.report, answer.report(shlex.join(["fitline", *ARGUMENTS.get()])))
 
-    def _export(self, answer: Answer, path: str, quietly: bool) -> None:
+    def _export(self, answer: Answer, path: str) -> Message:
         with progress(self.audience):
             rows = answer.export(Path(path))
-        if not quietly:
-            key = "command.wrote" if rows is None else "command.wrote_rows"
-            self.tell(Message(key, count=rows, path=path))
+        return Message(
+            "command.wrote" if rows is None else "command.wrote_rows", count=rows, path=path
+        )
 
     def _tell_notes(self, answer: Answer, told: list[Message]) -> list[Message]:
         for remark in answer.notes:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from fitline.design.fingerprint import Witness
 from fitline.design.values import Values, VariableSpec
-from fitline.errors import DataError
+from fitline.errors import DataError, FitlineError
 from fitline.formula.functions import LEARNED
 from fitline.formula.syntax import Node, column
 from fitline.sources.block import Request
@@ -27,6 +29,7 @@ class Dataset:
     spec: VariableSpec
     sample: Values
     whole: bool  # the sample is every row, so the source is never read again
+    witness: Witness = field(default_factory=Witness)
 
     @classmethod
     def open(cls, source: Source, spec: VariableSpec) -> "Dataset":
@@ -49,15 +52,22 @@ class Dataset:
         """
         if self.whole:
             return summarise(self.sample.copy())
-        spec = self.spec
-        request = self._request(width)
-        return self.source.fold(request, lambda block: summarise(spec.load(block, scratch)), merge)
+        load = partial(self.spec.load, allocate=scratch)
+        return self.witness.fold(self.source, self._request(width), load, summarise, merge)
 
     def each(self, width: int) -> Iterator[Values]:
         """The blocks one after another, in this process."""
         if self.whole:
             return iter([self.sample.copy()])
-        return map(self.spec.load, self.source.blocks(self._request(width)))
+        blocks = self.source.blocks(self._request(width))
+        return self.witness.each(self.source, map(self.spec.load, blocks))
+
+    def check_unchanged(self) -> None:
+        """Before a pass that would stumble over other rows before it came to its end."""
+        try:
+            self.fold(len, max, len(self.spec.nodes) + 1)
+        except FitlineError:
+            raise DataError("data_changed", table=self.source.title) from None
 
     def _request(self, width: int) -> Request:
         rows = min(max(_BLOCK_CELLS // width, _FEWEST_ROWS), _MOST_ROWS)

@@ -31,6 +31,8 @@ def selected(source: Source, where: str | None, exclude: Any) -> Source:
     reasons = {} if exclude is None else reasons_by_row(exclude)
     if where is None and not reasons:
         return source
+    if reasons:
+        source.require_order()
     condition = None
     if where is not None:
         check_backticks(re.sub("'[^']*'", "", where), source.columns)

@@ -37,13 +37,6 @@ class DataSummary:
         assert self.moments is not None
         return self.moments.gram
 
-    def agrees_with(self, other: "DataSummary") -> bool:
-        """Whether two passes saw the same data, allowing for another order of addition."""
-        if other.moments is None or (self.n, self.omitted) != (other.n, other.omitted):
-            return False
-        norms = np.sqrt(self.gram.diagonal())
-        return bool((np.abs(self.gram - other.gram) <= 1e-13 * np.outer(norms, norms)).all())
-
 
 def plan_and_summarise(
     model: Model, dataset: Dataset, whitening: Whitening, median: bool = False

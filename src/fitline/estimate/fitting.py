@@ -1,12 +1,13 @@
 """From a model, a source and options to an estimate."""
 
 import math
+import operator
 from dataclasses import replace
 
 import numpy as np
 
 from fitline.design.dataset import Dataset
-from fitline.design.values import VariableSpec
+from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
 from fitline.estimate import generalised
 from fitline.estimate.autoregressive import PraisWinsten, estimate_rho
@@ -14,13 +15,15 @@ from fitline.estimate.estimate import Estimate, error_scale
 from fitline.estimate.first_pass import plan_and_summarise
 from fitline.estimate.least_squares import least_squares
 from fitline.estimate.notes import data_notes
-from fitline.estimate.options import AR1, Cluster, Options
+from fitline.estimate.options import AR1, HAC, Cluster, Options
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.sandwich import with_sandwich
 from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening, independent
-from fitline.formula.model import Model
+from fitline.formula.model import Category, Model
 from fitline.sources.source import Source
+
+_QUICKLY_SOLVED = 500  # terms
 
 Fitted = tuple[Estimate, FittedRows]
 
@@ -36,6 +39,8 @@ def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
 
 
 def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:
+    if options.error_cov is not None or isinstance(options.se, HAC):
+        dataset.source.require_order()
     if isinstance(options.error_cov, AR1):
         return _autoregressive(model, dataset, options, options.error_cov.rho)
     if options.error_cov is not None:
@@ -90,6 +95,8 @@ def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:
 
 def _whitened(model: Model, dataset: Dataset, options: Options, whitening: Whitening) -> Fitted:
     """Least squares after whitening, which every estimator starts from."""
+    if options.method.needs_spare_rows:
+        _refuse_far_too_few_rows(model, dataset)
     design, found = plan_and_summarise(model, dataset, whitening, median=options.method.is_robust)
     solution = least_squares(dataset, design, found.gram, whitening)
     n, rank = int(found.n), len(solution.theta)
@@ -120,6 +127,15 @@ def _whitened(model: Model, dataset: Dataset, options: Options, whitening: White
     )
     _check_representable(estimate)
     return estimate, FittedRows(dataset, found, whitening, estimate)
+
+
+def _refuse_far_too_few_rows(model: Model, dataset: Dataset) -> None:
+    """Before a solve that would take minutes to find the same."""
+    terms = sum(not any(isinstance(factor, Category) for factor in term) for term in model.terms)
+    if terms > max(_QUICKLY_SOLVED, len(dataset.sample)):
+        rows = int(dataset.fold(Values.total, operator.add, len(dataset.spec.nodes) + 1))
+        if rows and terms > rows:
+            raise DataError("too_few_rows", terms=terms, rows=rows)
 
 
 def _check_representable(estimate: Estimate) -> None:

@@ -7,9 +7,8 @@ from typing import TypeVar
 from fitline.design.dataset import Dataset
 from fitline.design.design import Design
 from fitline.design.values import Values
-from fitline.errors import DataError, FitlineError
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.first_pass import DataSummary, first_pass
+from fitline.estimate.first_pass import DataSummary
 from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening
 
@@ -30,14 +29,10 @@ class FittedRows:
         return self.baseline.design
 
     def check_unchanged(self) -> None:
-        if self.dataset.whole:
-            return
-        try:
-            again = first_pass(self.design.model, self.dataset, self.design, self.whitening)
-        except FitlineError:
-            again = None
-        if again is None or not self.summary.agrees_with(again):
-            raise DataError("data_changed", table=self.dataset.source.title)
+        """And that they are in the same order, which a kept copy always is."""
+        if not self.dataset.whole:
+            self.dataset.source.require_order()
+            self.dataset.check_unchanged()
 
     def fold(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T:
         return self.dataset.fold(summarise, merge, 2 * self.design.structure.slot_count)

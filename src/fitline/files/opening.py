@@ -7,21 +7,23 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Collection, Iterator
-from contextlib import nullcontext
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import nullcontext, suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 import polars as pl
 
-from fitline.errors import DataError, system_reason
+from fitline.errors import DataError, spilling, system_reason
 from fitline.files.conventions import Conventions
 from fitline.files.options import File
 from fitline.files.source import FileSource
 from fitline.files.table import SavedTable, rows_to_skip
 from fitline.files.text.delimited import TextGrid
-from fitline.sources.lazy import LazySource
+from fitline.files.typed import TypedFile, folder_columns
+from fitline.sources.origins import Identity, Origin, remember_reading
 from fitline.sources.several import Several
-from fitline.sources.source import Origin, Source
+from fitline.sources.source import Source
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -47,6 +49,15 @@ def expanded(path: Path) -> list[Path]:
     )
 
 
+def identities(paths: Iterable[Path]) -> dict[Path, Identity]:
+    """Of those that exist. Standard input may be a file too."""
+    found = {}
+    for path in paths:
+        with suppress(OSError, ValueError, AttributeError):
+            found[path] = Identity.of(sys.stdin.fileno() if str(path) == "-" else path)
+    return found
+
+
 class Files:
     """The files of one source. They share conventions, and each is opened when it is needed."""
 
@@ -55,6 +66,9 @@ class Files:
         if not given or not all(isinstance(path, str | os.PathLike) for path in given):
             raise DataError("path_form")
         self.paths = [path for pattern in given for path in expanded(Path(pattern).expanduser())]
+        for path, identity in identities(self.paths).items():
+            remember_reading(path, identity)
+        self._absolute = [path.absolute() for path in self.paths]
         self._options, self._asked = options, asked
         self._conventions = Conventions(self._tables, options)
         self._first: Source | None = None
@@ -66,10 +80,15 @@ class Files:
         if ordinal == 0 and self._first is not None:
             return self._first
         path = self.paths[ordinal]
+        path = self._absolute[ordinal] if ordinal else path  # it may be opened from another folder
         try:
             if str(path) != "-" and path.is_file():
                 source = self._open(path.absolute(), path.name, ordinal)
-                source.origins = (Origin.of(path),)
+                source.origins = (origin := Origin.of(path),)
+                if isinstance(source, FileSource) and (
+                    source.table.is_short or source.table.grid.sheet
+                ):
+                    source.reopened = partial(self._reopened, origin, ordinal)
             else:
                 source = self._open(
                     _spooled(path, self._options),
@@ -83,7 +102,16 @@ class Files:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker opens them again."""
-        return Files, (self._options.file([path.absolute() for path in self.paths]), self._asked)
+        return Files, (self._options.file(self._absolute), self._asked)
+
+    @cached_property
+    def _folder_columns(self) -> list[dict[str, pl.Series]]:
+        return folder_columns(self.paths)
+
+    def _reopened(self, origin: Origin, ordinal: int) -> Source | None:
+        if identities([origin.path]).get(origin.path) in (origin.identity, None):
+            return None
+        return Files(self._options.file(self._absolute), self._asked).open(ordinal)
 
     def _tables(self) -> Iterator[SavedTable]:
         sources = map(self.open, range(len(self.paths)))
@@ -100,7 +128,9 @@ class Files:
         elif options.sheet is not None:
             raise DataError("not_a_workbook", file=name)
         elif magic.startswith(b"PAR1\x15") or magic == b"ARROW1\0\0":
-            return _typed_file(path, name, options, is_parquet=magic.startswith(b"PAR1"))
+            return TypedFile(
+                path, name, options, magic.startswith(b"PAR1"), self._folder_columns[ordinal]
+            )
         else:
             table = SavedTable(
                 TextGrid(path, name, options, rows_to_skip(options)), name, options, self._asked
@@ -109,26 +139,13 @@ class Files:
         return FileSource(table, self._conventions)
 
 
-def _typed_file(path: Path, name: str, options: File, is_parquet: bool) -> Source:
-    kinds = dict(options.kinds or {})
-    if options.range or options.transpose or not set(kinds.values()) <= {"text", "number"}:
-        raise DataError("typed_file", file=name)
-    hive = "=" in path.parent.name  # folders such as year=2024 hold a column each
-    frame = (
-        pl.scan_parquet(path, glob=False, hive_partitioning=hive)
-        if is_parquet
-        else pl.scan_ipc(path, glob=False)
-    )
-    return LazySource(frame, name, options.missing, kinds)
-
-
 def _spooled(path: Path, options: File) -> Path:
     """A pipe is copied to a temporary file, because it may have to be read several times."""
     if path not in options.spools:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
             folder = tempfile.TemporaryDirectory(prefix="fitline-")
             weakref.finalize(options, folder.cleanup)
-            with (spool := Path(folder.name, "input")).open("wb") as copy:
+            with spilling(), (spool := Path(folder.name, "input")).open("wb") as copy:
                 shutil.copyfileobj(pipe, copy)
         options.spools[path] = spool
     return options.spools[path]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 
 import polars as pl
@@ -18,7 +18,7 @@ from fitline.messages import Message, listing, note, quote
 from fitline.sources.block import Block, ColumnType, Kind, Request
 from fitline.sources.columns import fill
 from fitline.sources.labels import zero_twins
-from fitline.sources.source import InMemory, Source, folded
+from fitline.sources.source import InMemory, Source, folded, matched_blocks
 from fitline.sources.threads import prefetched
 
 _OTHER_ENCODINGS = ("utf-8", "cp1252", "gbk", "big5")
@@ -26,6 +26,7 @@ _OTHER_ENCODINGS = ("utf-8", "cp1252", "gbk", "big5")
 
 class FileSource(Source):
     name: str
+    reopened: Callable[[], Source | None] | None = None  # the file as it is now, if it has changed
 
     def __init__(self, table: SavedTable, conventions: Conventions) -> None:
         self.table, self.conventions, self.name = table, conventions, table.name
@@ -97,6 +98,9 @@ class FileSource(Source):
                 pass
 
     def blocks(self, request: Request) -> Iterator[Block]:
+        if self.reopened and (changed := self.reopened()):  # what is held in memory is out of date
+            yield from matched_blocks(changed, request, request.expected or {})
+            return
         rows = self.table.rows(partial(self._quickly, request))
         start, block = 0, None
         for block in prefetched(partial(self._block, request), rows):

@@ -333,6 +333,13 @@ class _Judge:
         block, last = [row], row
         while last.next and signs.is_summary_label(last.next.label):
             block.append(last := last.next)
+        if (
+            len(block) > 1
+            and self._uses[row.label] == 1
+            and self._is_as_named(row)
+            and re.match(signs.MEAN, block[1].label)
+        ):
+            return True  # as the count stands over the mean
         is_short = re.match(signs.SHORT, row.label)
         if self._uses[row.label] > 1 or (
             last.position < self._length - 1 and (is_short or not row.is_apart)
@@ -366,7 +373,7 @@ class _Judge:
             and row.agrees(sums, "mean")
             and row.next.agrees(sums, "spread")
         ):
-            return True if sum(digits) > 4 else None
+            return True if sum(digits + row.next.digits) > 6 else None
         # Small whole numbers add up by chance, and so do standards such as 0, 5, 10, 15, 20, 50.
         misses = np.abs(row.values - sums.total)[~np.isnan(row.values)]
         is_exact = (misses <= 1e-9 * np.abs(figures)).all()

@@ -197,6 +197,16 @@ class SavedTable:
         if not kept.any():
             raise self._empty()
         cells = head.rows.only(kept).cells
+        if not self.area.right:  # beyond an empty column, words start another block
+            filled, worded = (
+                own[kept].any(axis=0) for own in (head.values | head.names, head.names)
+            )
+            beyond = np.flatnonzero(
+                np.logical_or.accumulate(head.values[kept].any(axis=0))[:-1]
+                & ~filled[:-1]
+                & worded[1:]
+            )
+            cells = cells[:, : beyond[0]] if len(beyond) else cells
         turned = FrameGrid(cells.transpose(column_names=map(str, range(len(cells)))))
         for name in ("separator", "encoding", "sheet", "sheets"):
             setattr(turned, name, getattr(self.grid, name))

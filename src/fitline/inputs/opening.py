@@ -14,8 +14,9 @@ from fitline.files.options import File
 from fitline.numerics import Array
 from fitline.sources.block import Request
 from fitline.sources.lazy import LazySource
-from fitline.sources.memory import MemorySource, is_pandas
+from fitline.sources.memory import MemorySource, is_arrow
 from fitline.sources.source import Source
+from fitline.sources.vectors import is_pandas
 
 
 def open_source(data: Any, asked: Collection[str] = ()) -> Source:
@@ -44,6 +45,10 @@ def open_source(data: Any, asked: Collection[str] = ()) -> Source:
         return MemorySource(data.clone())
     if is_pandas(data) and data.ndim == 2:
         return MemorySource(data.copy(deep=False))
+    if is_arrow(data):
+        return MemorySource(data)
+    if hasattr(data, "read_all") and hasattr(data, "schema"):  # Arrow's stream of batches
+        return MemorySource(data.read_all())
     if isinstance(data, Mapping):
         return MemorySource(dict(data))
     if isinstance(data, np.ndarray) and data.dtype.names:

@@ -11,8 +11,9 @@ from fitline.inputs.opening import is_table, open_source
 from fitline.messages import listing, option, quote
 from fitline.messages.options import TO_FILL_IN
 from fitline.numerics import Array
-from fitline.sources.memory import MemorySource, check_indexes, is_pandas
+from fitline.sources.memory import MemorySource, check_indexes
 from fitline.sources.source import Source
+from fitline.sources.vectors import is_pandas
 
 
 def open_arrays(x: Any, y: Any) -> tuple[Source, list[str], str]:

@@ -75,7 +75,11 @@ class _JobSubject:
         job = self.job
         if job.model.given is not None:
             return _from_figures(job)
-        if job.data is not None and formula is None and _is_saved_model(Path(job.data)):
+        if (
+            job.data is not None
+            and formula is None
+            and _is_saved_model(Path(job.data).expanduser())
+        ):
             if (job.model, job.estimator, job.rows) != (ModelOptions(), Estimator(), ChosenRows()):
                 raise UsageError("already_fitted")
             return load(job.data)._model

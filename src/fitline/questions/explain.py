@@ -63,4 +63,4 @@ class _Solution(Answer):
             ".md": solution.markdown,
             ".txt": lambda: f"{solution}\n",
         }
-        write_text(path, formats[checked_ending(path, formats)]())
+        write_text(path, formats[checked_ending(path, formats)](), is_page=False)

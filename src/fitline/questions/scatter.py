@@ -10,7 +10,7 @@ from fitline.design.specify import from_names
 from fitline.questions import shared_settings as shared
 from fitline.questions.answer import Answer
 from fitline.questions.question import Question, Subject, register
-from fitline.render.files import FIGURE_ENDINGS, save_figure
+from fitline.render.files import FIGURE_ENDINGS
 from fitline.settings import setting
 from fitline.sources.source import Source
 
@@ -74,4 +74,6 @@ class _Picture(Answer):
         return self.picture
 
     def export(self, path: Path) -> None:
+        from fitline.render.plots.canvas import save_figure
+
         save_figure(self.picture, path)

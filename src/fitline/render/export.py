@@ -1,14 +1,18 @@
 """Result tables as files, written a block at a time."""
 
+import io
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
 from fitline.errors import DataError
+from fitline.files.sheets.formats import as_clock
 from fitline.inputs.arguments import PathLike
 from fitline.messages import Audience
 from fitline.render.document import Table
@@ -17,7 +21,7 @@ from fitline.render.markdown import as_latex, as_markdown
 from fitline.render.numbers import tabulate
 from fitline.sources.progress import watched
 
-MOST_SHEET_ROWS, _MOST_CELL_CHARACTERS = 1_048_575, 32_767
+MOST_SHEET_ROWS, _MOST_SHEET_COLUMNS, _MOST_CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 # What a spreadsheet would run as a formula, unless it is only a number.
 _FORMULA, _NUMBER = r"^[\t\r]|^\s*[-+=@＝＋－＠]", r"^[-+]?[0-9.,]*(?:[eE][-+]?[0-9]+)?$"
 
@@ -28,13 +32,40 @@ def export(blocks: Iterable[pl.DataFrame], path: PathLike) -> int:
 
     def counted() -> Iterator[pl.DataFrame]:
         nonlocal rows
+        names = None
         for block in watched(blocks):
+            if block.columns != (names := names or block.columns):
+                raise DataError("blocks_differ", row=rows + 1)
             rows += len(block)
             yield block
+        if names is None:
+            raise DataError("nothing_to_export")
 
     with writing(path) as draft:
-        write(counted(), draft)
+        try:
+            write(counted(), draft)
+        except pl.exceptions.PolarsError as error:
+            raise OSError(str(error).partition("\n")[0]) from None
     return rows
+
+
+def _flat(block: pl.DataFrame) -> pl.DataFrame:
+    """For formats whose cells hold only numbers, dates and text."""
+    other = (
+        c for c in block if c.dtype.is_nested() or c.dtype in (pl.Duration, pl.Binary, pl.Object)
+    )
+    return block.with_columns(
+        pl.Series(c.name, list(map(_spelled, c.to_list())), pl.String) for c in other
+    )
+
+
+def _spelled(cell: object) -> str | None:
+    """A duration in hours, as a sheet shows one and as it is read back."""
+    if isinstance(cell, timedelta):
+        return as_clock(cell.total_seconds(), is_duration=False)
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return cell.hex() if isinstance(cell, bytes) else None if cell is None else str(cell)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
@@ -44,7 +75,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 def _csv(blocks: Iterator[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
-        for index, block in enumerate(blocks):
+        for index, block in enumerate(map(_flat, blocks)):
             texts = [
                 _as_text(cells.cast(pl.String))
                 for cells in block
@@ -60,39 +91,54 @@ def _csv(blocks: Iterator[pl.DataFrame], path: Path) -> None:
 
 
 def _parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        parts = []
-        for index, block in enumerate(blocks):
-            block.write_ipc(part := Path(folder, str(index)))
-            parts.append(pl.scan_ipc(part, glob=False))
-        pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
+    parts = []
+    for index, block in enumerate(blocks):
+        block = block.with_columns(_flat(block.select(pl.col(pl.Object))))
+        block.write_ipc(part := path.with_name(str(index)))
+        parts.append(pl.scan_ipc(part, glob=False, hive_partitioning=False))
+    pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
 
 
 def _xlsx(blocks: Iterator[pl.DataFrame], path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     options = {
         "constant_memory": True,
+        "tmpdir": path.parent,
+        "use_zip64": True,
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
-    with Workbook(path, options) as book:
-        sheet, written = book.add_worksheet(), 0
-        for block in blocks:
+    book = Workbook(packed := io.BytesIO(), options)  # it would leave a file of its own open
+    sheet, written = book.add_worksheet(), 0
+    try:
+        for block in map(_flat, blocks):
             if written + len(block) > MOST_SHEET_ROWS + 1:
                 raise DataError("sheet_rows", most=MOST_SHEET_ROWS)
+            if block.width > _MOST_SHEET_COLUMNS:
+                raise DataError("sheet_columns", most=_MOST_SHEET_COLUMNS)
             for row in [block.columns] * (not written) + list(map(list, block.iter_rows())):
                 for column, cell in enumerate(row):
                     _write_cell(sheet, written, column, cell)
                 written += 1
         sheet.freeze_panes(1, 0)
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
+    finally:
+        with suppress(OSError):
+            sheet.fh.close()
+    path.write_bytes(packed.getbuffer())
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
     if isinstance(cell, float) and not math.isfinite(cell):
         cell = None if math.isnan(cell) else str(cell)
-    if (isinstance(cell, int) and abs(cell) > 10**15) or isinstance(cell, list | dict | bytes):
-        cell = str(cell)  # a sheet's numbers have 15 digits
+    if (isinstance(cell, int) and abs(cell) > 10**15) or (
+        isinstance(cell, date) and cell.year < 1900
+    ):
+        cell = str(cell)  # a sheet's numbers have 15 digits, and its dates start in 1900
     if not isinstance(cell, str):
         sheet.write(row, column, cell)
     elif len(cell) > _MOST_CELL_CHARACTERS:
@@ -103,7 +149,8 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
 
 def _typeset(blocks: Iterator[pl.DataFrame], path: Path, render: Callable[[Table], str]) -> None:
     path.write_text(
-        render(tabulate(pl.concat(blocks, how="vertical_relaxed"), Audience())), encoding="utf-8"
+        render(tabulate(pl.concat(map(_flat, blocks), how="vertical_relaxed"), Audience())),
+        encoding="utf-8",
     )
 
 

@@ -7,8 +7,8 @@ from fitline.errors import DataError
 from fitline.messages import Message
 from fitline.sources.block import Block, Kind, Request
 from fitline.sources.columns import fill, kind_of
-from fitline.sources.memory import as_column
 from fitline.sources.source import Source, Wrapper
+from fitline.sources.vectors import as_column
 
 
 def attached_name(option: str) -> str:
@@ -20,6 +20,7 @@ class Attached(Wrapper):
 
     def __init__(self, table: Source, vectors: Mapping[str, Any]) -> None:
         super().__init__(table)
+        table.require_order()
         self._vectors = {name: as_column(values, name) for name, values in vectors.items()}
         self.columns = (*table.columns, *vectors)
 

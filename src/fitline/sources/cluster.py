@@ -180,7 +180,7 @@ class FilesOnCluster(Wrapper):
         self._parts = [
             _FilePart(partial(opener, ordinal), index, count)
             for ordinal, origin in enumerate(local.origins)
-            for count in [min(wanted, origin.size // _PART_BYTES + 1)]
+            for count in [min(wanted, origin.identity.size // _PART_BYTES + 1)]
             for index in range(count)
         ]
         self._starts: list[int] = []

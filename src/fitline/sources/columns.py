@@ -1,6 +1,7 @@
 """Typed columns of NumPy and Polars, and how a part of one becomes numbers or labels."""
 
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,7 +30,7 @@ def kind_of(part: Array | pl.Series, name: str) -> Kind:
     if isinstance(part, np.ndarray):
         return "number" if part.dtype.kind == "f" else "integer"
     dtype = part.dtype
-    if dtype.is_numeric() or dtype in (pl.Null, pl.Duration):
+    if dtype.is_numeric() or dtype in (pl.Null, pl.Duration, pl.Time):
         return "integer" if dtype.is_integer() else "number"
     if dtype in (pl.Date, pl.Datetime):
         return "date"
@@ -91,6 +92,8 @@ def to_numbers(part: Array | pl.Series) -> tuple[Array, Array | None]:
         return part.to_numpy(), None
     if isinstance(dtype, pl.Datetime | pl.Duration):
         return _days(part.to_physical(), _TICKS_PER_DAY[dtype.time_unit or "us"])
+    if dtype == pl.Time:
+        return _days(part.to_physical(), _TICKS_PER_DAY["ns"])
     if dtype in (pl.Int64, pl.UInt64):
         values = part.to_numpy()
         whole = part.fill_null(0).to_numpy() if part.has_nulls() else values
@@ -149,6 +152,14 @@ def _by_code(part: pl.Series, codes: pl.Series) -> Labels:
 
 def label_of(value: object) -> str:
     """A level's name: the same for 2 and 2.0, whichever type the column has."""
+    value = float(value) if isinstance(value, np.floating) else value
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         return str(int(value))
-    return str(value).removesuffix(" 00:00:00") if hasattr(value, "hour") else str(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
+    if isinstance(value, timedelta):
+        return timedelta.__str__(value)  # pandas spells its own another way
+    if isinstance(value, datetime):  # a moment has one name in every zone
+        value = value.replace(tzinfo=None) - (value.utcoffset() or timedelta())
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import combinations
 
@@ -12,12 +13,21 @@ def value_of(label: str) -> Decimal | None:
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
 
 
+def _moment_of(label: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(label)
+        return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+    except (ValueError, OverflowError):
+        return None
+
+
 def match_label(label: str, known: Collection[str]) -> str | None:
-    """The known label that is the same text, or else the only one that is the same number."""
+    """The known label that is the same text, or else the only one that is the same value."""
     if label in known:
         return label
-    value = value_of(label)
-    same = [] if value is None else [other for other in known if value_of(other) == value]
+    meaning = value_of if value_of(label) is not None else _moment_of
+    value = meaning(label)
+    same = [] if value is None else [other for other in known if meaning(other) == value]
     return same[0] if len(same) == 1 else None
 
 

@@ -1,17 +1,22 @@
 """Typed tables that Polars streams: Parquet, Arrow files and lazy frames."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import cached_property, reduce
 
 import polars as pl
 import polars.selectors as cs
 
-from fitline.errors import DataError
+from fitline.errors import DataError, FitlineError
+from fitline.messages import Message
 from fitline.sources.block import Block, Kind, Request
 from fitline.sources.columns import fill, kind_of
 from fitline.sources.progress import watched
 from fitline.sources.source import SAMPLE_ROWS, Source, T
+
+# The steps of a plan after which Polars promises no order.
+_UNORDERED = r"maintain_order: false|(?<!ASOF) JOIN:|\.(?:unique|shuffle|sample|value_counts)\("
 
 
 class LazySource(Source):
@@ -23,7 +28,7 @@ class LazySource(Source):
         kinds: Mapping[str, str] | None = None,
     ) -> None:
         self.name, self._frame, self._first_row = name, frame, 1
-        with self._reading():
+        with reading(self.title):
             self._schema = frame.collect_schema()
         self.columns = tuple(self._schema)
         if kinds:
@@ -46,6 +51,21 @@ class LazySource(Source):
                 ),
             )
 
+    @cached_property
+    def has_fixed_order(self) -> bool:
+        if self.name is not None:  # a file
+            return True
+        with reading(self.title):
+            plan = self._frame.explain(optimized=False)
+            if not re.search(_UNORDERED, plan):
+                return True
+            if not _is_sorted_last(plan):
+                return False
+            # A sort leaves its ties in any order.
+            exact = pl.struct(cs.all() - cs.float() - cs.nested(), pl.lit(0).alias("\0")).hash()
+            rows = self._frame.select((exact * (pl.int_range(pl.len(), dtype=pl.UInt64) + 1)).sum())
+            return bool(rows.collect().equals(rows.collect()))
+
     def kind(self, column: str) -> Kind:
         return kind_of(pl.Series(dtype=self._schema[column]), column)
 
@@ -54,13 +74,13 @@ class LazySource(Source):
         return tuple(dtype.categories) if isinstance(dtype, pl.Enum) else None
 
     def sample(self, request: Request) -> tuple[Block, bool]:
-        with self._reading():
+        with reading(self.title):
             head = self._select(request).head(SAMPLE_ROWS + 1).collect()
         return self._block(head, request, 0), len(head) <= SAMPLE_ROWS
 
     def blocks(self, request: Request) -> Iterator[Block]:
         start = 0
-        with self._reading():
+        with reading(self.title):
             for batch in self._select(request).collect_batches():
                 yield from self._block(batch, request, start).split(request.rows)
                 start += len(batch)
@@ -82,7 +102,7 @@ class LazySource(Source):
         return part
 
     def length(self, request: Request) -> int:
-        with self._reading():
+        with reading(self.title):
             return int(self._frame.select(pl.len()).collect().item())
 
     def _select(self, request: Request) -> pl.LazyFrame:
@@ -99,10 +119,26 @@ class LazySource(Source):
         block.carried = frame if request.carry else None
         return fill(block, request, {series.name: series for series in frame})
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            reason = str(error).partition("\n")[0]
-            raise DataError("unreadable_table", table=self.title, reason=reason) from None
+
+def _is_sorted_last(plan: str) -> bool:
+    """Whether each unordered step lies under a sort. A plan indents each step's inputs."""
+    sort_depth = None
+    for line in plan.splitlines():
+        depth = len(line) - len(line.lstrip())
+        if sort_depth is None or depth <= sort_depth:
+            sort_depth = depth if line.lstrip().startswith("SORT BY") else None
+            if re.search(_UNORDERED, line):
+                return False
+    return True
+
+
+@contextmanager
+def reading(table: str | Message) -> Iterator[None]:
+    try:
+        yield
+    except FitlineError:
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        raise DataError(
+            "unreadable_table", table=table, reason=str(error).partition("\n")[0]
+        ) from None

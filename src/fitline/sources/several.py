@@ -7,7 +7,8 @@ import polars as pl
 
 from fitline.messages import Message, note
 from fitline.sources.block import Block, Request
-from fitline.sources.source import Origin, Source, Wrapper, matched_blocks
+from fitline.sources.origins import Origin
+from fitline.sources.source import Source, Wrapper, matched_blocks
 
 
 class Several(Wrapper):

@@ -8,31 +8,18 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from fitline.errors import DataError
 from fitline.messages import Message, listing, quote, verbatim
 from fitline.sources.block import Block, ColumnType, Kind, Request
+from fitline.sources.origins import Origin
 from fitline.sources.progress import watched
 from fitline.sources.threads import fold
 
 T = TypeVar("T")
 
 SAMPLE_ROWS = 2048
-
-
-class Origin(NamedTuple):
-    """A file that a source reads, as it was when it was opened."""
-
-    path: Path
-    size: int
-    modified: int
-
-    @classmethod
-    def of(cls, path: Path) -> "Origin":
-        status = path.stat()
-        return cls(path.absolute(), status.st_size, status.st_mtime_ns)
 
 
 class Source(ABC):
@@ -47,6 +34,16 @@ class Source(ABC):
     def title(self) -> str | Message:
         """What a message calls it."""
         return self.name or Message("word.the_table")
+
+    @property
+    def has_fixed_order(self) -> bool:
+        """Whether its rows come in the same order each time that it is read."""
+        return True
+
+    def require_order(self) -> None:
+        """For whatever finds a row by its position."""
+        if not self.has_fixed_order:
+            raise DataError("no_fixed_order")
 
     @abstractmethod
     def kind(self, column: str) -> Kind: ...
@@ -155,6 +152,10 @@ class Wrapper(Source):
             inner.columns,
             inner.origins,
         )
+
+    @property
+    def has_fixed_order(self) -> bool:
+        return self.inner.has_fixed_order
 
     def kind(self, column: str) -> Kind:
         return self.inner.kind(column)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from fitline.design.fingerprint import Witness
 from fitline.design.values import VariableSpec
 from fitline.errors import DataError, ModelError
 from fitline.estimate.first_pass import check_any_chosen
@@ -39,7 +40,7 @@ class _OneGroup(Wrapper):
 
     def blocks(self, request: Request) -> Iterator[Block]:
         start = 0
-        for block in self.inner.blocks(self._data.request):
+        for block in self._data.blocks():
             own = block.take(np.flatnonzero(self._data.groups_of(block) == self._group))
             yield from own.starting_at(start).split(request.rows)
             start += len(own)
@@ -94,17 +95,30 @@ class GroupedData:
 
     @cached_property
     def _held_runs(self) -> Runs | None:
-        return None if self._held is None else runs_in(self.spec, len(self.by), self._held)
+        return None if self._held is None else runs_in(len(self.by), self.spec.load(self._held))
 
     def fold(self, summarise: Callable[[Runs], T], merge: Callable[[T, T], T]) -> T:
         """`summarise` must leave the values as they are."""
         if self._held_runs is not None:
             return summarise(self._held_runs)
-        spec, count = self.spec, len(self.by)
+        count = len(self.by)
         request = self.request._replace(rows=self.request.rows // 8)
-        return self.source.fold(
-            request, lambda block: summarise(runs_in(spec, count, block)), merge
+        return self._witness.fold(
+            self.source,
+            request,
+            self.spec.load,
+            lambda values: summarise(runs_in(count, values)),
+            merge,
         )
+
+    def blocks(self) -> Iterator[Block]:
+        """Another pass over a table that was too large to keep."""
+        loaded = map(self.spec.load, self.source.blocks(self.request))
+        return (values.block for values in self._witness.each(self.source, loaded))
+
+    @cached_property
+    def _witness(self) -> Witness:
+        return Witness()
 
     @cached_property
     def summary(self) -> GroupSummary:
@@ -146,26 +160,23 @@ class GroupedData:
             block, bounds = self._gathered(small[batches == batch])
             for group in small[batches == batch].tolist():
                 own = block.take(slice(*bounds[group : group + 2]))
-                yield group, self._fit(group, InMemory(self.source, own))
+                yield group, self._fit(InMemory(self.source, own))
         for group in groups:
             if sizes[group] > self.request.rows:
-                yield group, self._fit(group, _OneGroup(self, group))
+                yield group, self._fit(_OneGroup(self, group))
 
-    def _fit(self, group: int, source: Source) -> Fitted | DataError:
+    def _fit(self, source: Source) -> Fitted | DataError:
         try:
-            estimate, rows = estimate_model(self.model, source, self.options)
+            return estimate_model(self.model, source, self.options)
         except (DataError, ModelError) as error:
+            if error.message.key in ("error.data_changed", "error.no_fixed_order"):
+                raise
             return DataError(error.message)
-        found, summary = rows.summary, self.summary
-        before = summary.rows[group], *summary.low[:, group], *summary.high[:, group]
-        if not self.learns and (found.rows, *found.low, *found.high) != before:
-            raise DataError("groups_changed")
-        return estimate, rows
 
     def _gathered(self, groups: Array) -> tuple[Block, Array]:
         if self._held is not None:
             return self._held_in_order
-        blocks = self.source.blocks(self.request)
+        blocks = self.blocks()
         return self._in_order(
             joined([b.take(np.flatnonzero(np.isin(self.groups_of(b), groups))) for b in blocks])
         )

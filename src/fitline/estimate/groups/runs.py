@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.values import Values, VariableSpec
+from fitline.design.values import Values
+from fitline.errors import DataError
+from fitline.messages import Message
 from fitline.numerics import Array
-from fitline.sources.block import Block, Labels
+from fitline.sources.block import Labels
 
 Key = tuple[str, ...]
 
@@ -47,7 +49,12 @@ class Runs(NamedTuple):
 
     def groups(self, index: Mapping[Key, int]) -> Array:
         """Each run's group, as `index` numbers them."""
-        return np.array([index[key] for key in self.keys], dtype=int)
+        try:
+            return np.array([index[key] for key in self.keys], dtype=int)
+        except KeyError:
+            raise DataError(
+                "data_changed", table=self.values.block.origin or Message("word.the_table")
+            ) from None
 
     def sums(self, per_row: Array) -> Array:
         return (
@@ -55,8 +62,7 @@ class Runs(NamedTuple):
         )
 
 
-def runs_in(spec: VariableSpec, key_count: int, block: Block) -> Runs:
-    values = spec.load(block)
+def runs_in(key_count: int, values: Values) -> Runs:
     codes, keys = keys_in(values.labels[-key_count:])
     counts = np.bincount(codes, minlength=len(keys))
     if np.count_nonzero(codes[1:] != codes[:-1]) >= np.count_nonzero(counts):  # not together yet

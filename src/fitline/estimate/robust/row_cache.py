@@ -11,6 +11,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from fitline.errors import spilling
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import Whitened
@@ -63,12 +64,17 @@ class RowCache(ExitStack):
             self._held += sum(array.nbytes for array in arrays.values())
             if self._held <= MOST_BYTES_IN_MEMORY or not len(block.y):
                 return lambda: block
-            file = self._file = self._file or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            places = {}
-            for name, array in arrays.items():
-                places[name] = array.dtype, file.seek(0, os.SEEK_END), array.shape
-                file.write(np.ascontiguousarray(array).data)
-            file.flush()
+            with spilling():
+                # Unbuffered, or a write that failed would fail again as the file is closed.
+                file = self._file = self._file or self.enter_context(
+                    tempfile.TemporaryFile(buffering=0)
+                )
+                places = {}
+                for name, array in arrays.items():
+                    places[name] = array.dtype, file.seek(0, os.SEEK_END), array.shape
+                    unwritten = np.ascontiguousarray(array).data.cast("B")
+                    while unwritten:
+                        unwritten = unwritten[file.write(unwritten) :]
         rest = {name: value for name, value in vars(block).items() if name not in arrays}
 
         def load() -> Whitened:

@@ -2,11 +2,9 @@
 
 import io
 import math
-import warnings
 from functools import cache
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -14,13 +12,16 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from fitline.inputs.arguments import PathLike
 from fitline.numerics import Array
+from fitline.render.files import FIGURE_ENDINGS, checked_ending, writing
+from fitline.render.plots.style import own_style
 from fitline.render.text import printable
-from fitline.sources.block import ColumnType
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE, INK = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#333B45"
 SERIES = (BLUE, RED, GREEN, ORANGE, "#CC79A7", "#56B4E9", "#000000", "#999999")
+_LAST_RESORT = "Last Resort High-Efficiency"  # Matplotlib warns if it must turn to it unasked
 MOST_POINTS = 2_000
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#DDE1E6", "#1D232A"])
 _CJK = (
@@ -34,8 +35,13 @@ class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        with own_style({}):
+            self.savefig(image := io.BytesIO(), format="png", dpi=110)
         return image.getvalue()
+
+    def draw(self, renderer: Any) -> None:
+        with own_style():  # ticks are made only now
+            super().draw(renderer)
 
 
 def panels(count: int, small: bool = False) -> list[Axes]:
@@ -55,7 +61,7 @@ def plain(text: str, limit: int = 48) -> str:
 @cache
 def _fonts() -> list[str]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    return ["DejaVu Sans", *[name for name in _CJK if name in installed][:1]]
+    return ["DejaVu Sans", *[name for name in _CJK if name in installed][:1], _LAST_RESORT]
 
 
 def finish(ax: Axes, x: str, y: str, legend: dict[str, Any] | None = None) -> None:
@@ -92,21 +98,6 @@ def hollow(ax: Axes, points: Array) -> Any:
     return ax.scatter(x, y, 30, "none", edgecolors=INK, linewidths=1, zorder=3) if len(x) else None
 
 
-def scale_x(ax: Axes, column: ColumnType) -> None:
-    if column.kind != "date":
-        return
-    ax.xaxis_date()  # Matplotlib also counts days since 1970
-    ax.tick_params("x", labelrotation=25)
-    if column.is_time:
-        ax.xaxis.set_major_formatter(lambda days, _: _as_time(days, column.cells == "duration"))
-
-
-def _as_time(days: float, is_duration: bool) -> str:
-    minutes, seconds = divmod(round(abs(days) * 86_400, 3), 60)
-    hours = int(minutes // 60 if is_duration else minutes // 60 % 24)
-    return f"{'-' * (days < 0)}{hours}:{minutes % 60:02.0f}" + f":{seconds:02g}" * bool(seconds)
-
-
 def flag(ax: Axes, x: Array, y: Array, rows: Array) -> None:
     """Ring some points, and number the first few."""
     ax.scatter(x, y, 60, "none", edgecolors=RED, linewidths=1.4, zorder=5)
@@ -117,11 +108,13 @@ def flag(ax: Axes, x: Array, y: Array, rows: Array) -> None:
 
 def as_svg(figure: Figure) -> str:
     """With its text as text, so that the browser chooses the fonts."""
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fitline"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph")
+    with own_style({"svg.fonttype": "none", "svg.hashsalt": "fitline"}):
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(svg := io.StringIO(), format="svg", dpi=130, metadata=metadata)
-    return svg.getvalue()[svg.getvalue().index("<svg") :]
+    return svg.getvalue()[svg.getvalue().index("<svg") :].replace(f", '{_LAST_RESORT}'", "")
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    checked_ending(path, FIGURE_ENDINGS)
+    with writing(path) as draft, own_style({}):
+        figure.savefig(draft, dpi=150)

@@ -14,6 +14,7 @@ from fitline.messages import listing
 from fitline.render.plots import lines, residuals
 from fitline.render.plots.canvas import panels
 from fitline.render.plots.context import PlotContext
+from fitline.render.plots.style import own_style
 from fitline.sources.block import ColumnType
 
 Drawing = Callable[[Axes], None]
@@ -55,9 +56,10 @@ def drawings(context: PlotContext, kind: str) -> list[Drawing]:
 
 def figure_of(parts: Sequence[Drawing], ax: Any = None, small: bool = False) -> Figure:
     """On a new figure, or on as many of the parts as there are axes given."""
-    axes = panels(len(parts), small) if ax is None else list(np.ravel(ax))
-    for draw, panel in zip(parts, axes, strict=False):
-        draw(panel)
+    with own_style():
+        axes = panels(len(parts), small) if ax is None else list(np.ravel(ax))
+        for draw, panel in zip(parts, axes, strict=False):
+            draw(panel)
     figure: Figure = axes[0].get_figure(root=True)  # type: ignore[assignment]
     return figure
 

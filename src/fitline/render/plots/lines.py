@@ -25,9 +25,9 @@ from fitline.render.plots.canvas import (
     flag,
     hollow,
     plain,
-    scale_x,
 )
 from fitline.render.plots.context import PlotContext
+from fitline.render.plots.time_axis import scale_x
 from fitline.sources.block import ColumnType
 
 MOST_PANELS = 6
