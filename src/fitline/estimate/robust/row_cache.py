@@ -65,11 +65,9 @@ class RowCache(ExitStack):
             if self._held <= MOST_BYTES_IN_MEMORY or not len(block.y):
                 return lambda: block
             with spilling():
-                # Unbuffered, or a write that failed would fail again as the file is closed.
-                file = self._file = self._file or self.enter_context(
-                    tempfile.TemporaryFile(buffering=0)
-                )
-                places = {}
+                if self._file is None:  # unbuffered, or a failed write would fail again at the end
+                    self._file = self.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+                file, places = self._file, {}
                 for name, array in arrays.items():
                     places[name] = array.dtype, file.seek(0, os.SEEK_END), array.shape
                     unwritten = np.ascontiguousarray(array).data.cast("B")
