@@ -47,7 +47,8 @@ def covariance(estimate: Estimate) -> Array:
 
 
 def coefficients(estimate: Estimate, level: float) -> pl.DataFrame:
-    return _tests(estimate, estimate.design.names, estimate.coef, std_error(estimate), 0, level)
+    errors, df = std_error(estimate), estimate.df_of(estimate.solution.factor)
+    return _tests(estimate, estimate.design.names, estimate.coef, errors, df, 0, level)
 
 
 def _tests(
@@ -55,10 +56,11 @@ def _tests(
     terms: Sequence[str],
     values: Array,
     errors: Array,
+    df: Array | float,
     null: float,
     level: float,
 ) -> pl.DataFrame:
-    columns = test_columns(values, errors, estimate.df_tests, estimate.testable, null, level)
+    columns = test_columns(values, errors, df, estimate.testable, null, level)
     return table({"term": terms} | columns)
 
 
@@ -96,8 +98,8 @@ def contrast(
         for term, weight in weights.items()
     ]
     name = " ".join(parts).removeprefix("+ ")
-    errors = estimate.std_errors(functional[None])
-    return _tests(estimate, [name], np.array([result]), errors, value, level)
+    errors, df = estimate.std_errors(functional[None]), estimate.df_of(functional[None])
+    return _tests(estimate, [name], np.array([result]), errors, df, value, level)
 
 
 def _combination(estimate: Estimate, weights: Mapping[str, float]) -> Array:
@@ -162,7 +164,14 @@ def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float
             left, values, _ = np.linalg.svd(noise, full_matrices=False)
             if values[-1] > 1e-12 * values[0]:
                 wald = float(np.sum((coordinates @ left / values) ** 2))
-    return sum_sq if estimate.ols is None else math.nan, *joint_test(estimate, wald, df)
+    sum_sq = sum_sq if estimate.ols is None else math.nan
+    if estimate.satterthwaite is None or math.isnan(wald) or not df:
+        return sum_sq, *joint_test(estimate, wald, df)
+    eta = estimate.satterthwaite.joint_df(space)  # Hotelling's T², as an F
+    if not eta > df - 1:
+        return sum_sq, math.nan, math.nan
+    f, p_value = f_test(wald * (eta - df + 1) / eta, df, estimate.sigma, eta - df + 1)
+    return sum_sq, float(f), float(p_value)
 
 
 def regression_test(estimate: Estimate) -> tuple[float, float, float]:

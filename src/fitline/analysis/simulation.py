@@ -165,7 +165,11 @@ def simulate(
                 else:
                     estimate = estimate_on(truth.model, truth.with_response(y, weights), options)[0]
                 found.append(
-                    (estimate.coef, t_critical(level, estimate.df_tests) * std_error(estimate))
+                    (
+                        estimate.coef,
+                        t_critical(level, estimate.df_of(estimate.solution.factor))
+                        * std_error(estimate),
+                    )
                 )
     rows = []
     for method, found in zip(methods, results, strict=True):

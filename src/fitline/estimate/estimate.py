@@ -13,6 +13,7 @@ from fitline.design.values import VariableSpec
 from fitline.errors import ModelError
 from fitline.estimate.details import Details
 from fitline.estimate.method import OLS, Method
+from fitline.estimate.satterthwaite import Satterthwaite
 from fitline.formula.response import Response
 from fitline.formula.syntax import Node, column
 from fitline.messages import Message, listing
@@ -65,6 +66,7 @@ class Estimate:
     se: str = "classical"
     cov_factor: Array | None = None  # theta's covariance is sigma² F Fᵀ; None for F = I
     no_variance: Array | None = None  # directions of theta whose variance cannot be estimated
+    satterthwaite: Satterthwaite | None = None  # where each test has its own degrees of freedom
     ols: Baseline | None = None  # None while the sums of squares add up
     details: Details = field(default_factory=Details)
     unknown: tuple[str, ...] = ()  # what the figures of a summary leave open
@@ -231,6 +233,10 @@ class Estimate:
         noise = self.noise(functionals)
         errors: Array = np.sqrt(np.einsum("ij,ij->i", noise, noise)) * self.sigma
         return errors
+
+    def df_of(self, functionals: Array) -> Array | float:
+        """The degrees of freedom of t, for rows that act on theta."""
+        return self.df_tests if self.satterthwaite is None else self.satterthwaite.df(functionals)
 
     def orthonormal(self, matrix: Matrix, out: Array | None = None) -> Array:
         """A block's Z, transposed."""

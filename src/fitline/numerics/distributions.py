@@ -25,7 +25,10 @@ def t_critical(level: float, df: Any) -> Any:
     check_probability(level)
     if isinstance(df, np.ndarray):
         distinct, which = np.unique(df, return_inverse=True)
-        return np.array([t_upper((1 - level) / 2, value) for value in distinct])[which]
+        tail = (1 - level) / 2
+        return -np.where(np.isinf(distinct), special.ndtri(tail), special.stdtrit(distinct, tail))[
+            which
+        ]
     return t_upper((1 - level) / 2, df)
 
 

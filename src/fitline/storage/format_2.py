@@ -12,6 +12,7 @@ from fitline.design.values import VariableSpec
 from fitline.estimate.details import Details
 from fitline.estimate.estimate import Baseline, Estimate
 from fitline.estimate.method import METHODS
+from fitline.estimate.satterthwaite import Satterthwaite
 from fitline.formula.expressions import bind
 from fitline.formula.model import Category, Factor, Model
 from fitline.formula.syntax import Node, parse_expression
@@ -29,7 +30,7 @@ KEYS = frozenset(
         *("method", "error_model", "se", "details"),
         *("n", "omitted", "df_residual", "df_tests", "sigma", "log_det"),
         *("centres", "scales", "low", "high", "means", "largest_leverage"),
-        *("solution", "cov_factor", "no_variance", "ols", "unknown", "notes"),
+        *("solution", "cov_factor", "no_variance", "satterthwaite", "ols", "unknown", "notes"),
     }
 )
 
@@ -75,6 +76,7 @@ def record_of(fitted: FittedModel) -> Record:
         "solution": _solution_record(estimate.solution),
         "cov_factor": estimate.cov_factor,
         "no_variance": estimate.no_variance,
+        "satterthwaite": estimate.satterthwaite and estimate.satterthwaite._asdict(),
         "ols": ols and {"coef": ols.coef, "total_ss": ols.total_ss, "constant": ols.constant},
         "unknown": estimate.unknown,
         "notes": [_note_record(remark) for remark in estimate.data_notes],
@@ -120,6 +122,7 @@ def model_of(record: Record) -> FittedModel:
         solution=solution,
         cov_factor=_optional(record["cov_factor"], rank, -1),
         no_variance=_optional(record["no_variance"], rank, -1),
+        satterthwaite=_satterthwaite(record["satterthwaite"], rank),
         ols=ols
         and Baseline(
             _array(ols["coef"], width), _number(ols["total_ss"]), _optional(ols["constant"], rank)
@@ -134,6 +137,12 @@ def model_of(record: Record) -> FittedModel:
         None if leverage is None else float(leverage),
         None if means is None else {name: float(means[name]) for name in model.predictors},
     )
+
+
+def _satterthwaite(saved: Record | None, rank: int) -> Satterthwaite | None:
+    if saved is None:
+        return None
+    return Satterthwaite(_array(saved["mean"], rank, rank), _array(saved["spread"], -1, rank, rank))
 
 
 def _solution_record(solution: Solution) -> Record:
