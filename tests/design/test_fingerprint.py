@@ -83,3 +83,20 @@ def test_a_lazy_frame_with_no_fixed_order(rows, step):
     assert pl.concat(fit.predict_blocks(lazy)).sort("k")["fitted"].to_list() == right
     assert fit.predict(lazy.sort("k"))["fitted"].to_list() == right
     assert fl.fit("y ~ a", lazy.sort("k")).influence()["fitted"].to_list() == right
+
+
+def test_sums_that_vary_in_their_last_digits_are_the_same_rows():
+    lazy = table(50_000).with_columns(k=pl.int_range(50_000) % 4000).lazy()
+    means = lazy.group_by("k").agg(pl.col("a", "y").mean()).sort("k")
+    expected = fl.fit("y ~ a", means.collect(), se="hc3")
+    fit = fl.fit("y ~ a", means, se="hc3")
+    assert fit.influence()["residual"].to_list() == near(expected.influence()["residual"].to_list())
+
+
+def test_a_join_that_keeps_its_order():
+    data = table().with_row_index("k")
+    joined, fit = (
+        data.lazy().join(data.lazy().select("k"), on="k", maintain_order="left"),
+        fl.fit("y ~ a", data),
+    )
+    assert fit.predict(joined)["fitted"].to_list() == near(fit.predict(data)["fitted"].to_list())

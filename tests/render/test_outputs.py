@@ -105,6 +105,12 @@ def test_python_never_replaces_what_it_has_read(untouched):
     assert "is an input" in refusal(fl.export, fit.predict_blocks("other.csv"), "~/other.csv")
 
 
+def test_a_scanned_file_is_an_input(untouched):
+    assert "is an input" in refusal(
+        fl.export, fl.fit(data=pl.scan_csv("a.csv")).coefficients(), "a.csv"
+    )
+
+
 def test_all_outputs_appear(folder, run):
     Path("r.html").chmod(0o600)
     assert run(*WRITE_ALL).status == 0

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -165,6 +166,19 @@ def test_an_unused_column_is_not_touched(tmp_path, capfd, form, odd, names):
     fl.export(fit.predict_blocks(data), tmp_path / "out.csv")
     assert pl.read_csv(tmp_path / "out.csv").shape == (6, len(names) + 7)
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [b"\xc8", b"\xc9", b"a"],
+        [10**20, 10**20 + 1, 10**20 + 2],
+        [2**60, 2**60 + 1, 2**60 + 2, np.nan],
+        [uuid.UUID(int=k) for k in range(3)],
+    ],
+)
+def test_labels_that_differ_stay_apart(ids):
+    assert fl.fit(x=STEPS[:24], y=NOISE[:24], se=fl.Cluster((ids * 8)[:24])).details.clusters == 3
 
 
 def test_columns_that_mix_dates_and_numbers_are_refused():

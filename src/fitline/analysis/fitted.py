@@ -9,6 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from fitline.analysis.checks.diagnostics import Diagnostics
+from fitline.analysis.checks.finding import Finding
+from fitline.analysis.checks.run import serious_findings
 from fitline.design.values import Values
 from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
@@ -29,6 +31,7 @@ class FittedModel:
     # A model without its rows may still know these.
     saved_leverage: float | None = None
     saved_means: dict[str, float] | None = None
+    saved_findings: list[Finding] | None = None
 
     def checked_rows(self, call: str) -> FittedRows:
         """The rows, still as they were fitted. `call` names the question that needs them."""
@@ -45,6 +48,10 @@ class FittedModel:
 
     def diagnostics(self) -> Diagnostics | None:
         return Diagnostics(self.checked_rows("check")) if self.rows else None
+
+    @cached_property
+    def serious_findings(self) -> list[Finding]:
+        return self.saved_findings or serious_findings(self.estimate, self.rows)
 
     @cached_property
     def largest_leverage(self) -> float | None:
@@ -74,7 +81,9 @@ class FittedModel:
         return None if means is None else dict(zip(names, means.tolist(), strict=True))
 
     def without_rows(self) -> "FittedModel":
-        return FittedModel(self.estimate, None, self.largest_leverage, self.means)
+        return FittedModel(
+            self.estimate, None, self.largest_leverage, self.means, self.serious_findings
+        )
 
     def _over_rows(self, summarise: Callable[[Values], T], merge: Callable[[T, T], T]) -> T | None:
         """None if the data has changed since the fit."""

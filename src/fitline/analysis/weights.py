@@ -47,6 +47,8 @@ def new_weight(
         return NewWeight(LISTED if np.asarray(given).ndim else _constant(given))
     if estimate.needs_weights:
         return NewWeight(UNKNOWN, note("weights_were_numbers"))
+    if doubts_the_scatter(estimate):
+        return NewWeight(UNKNOWN, note("scatter_unknown"))
     own = estimate.spec.weights or _constant(1)
     needed = [name for name in own.columns() if name not in observed]
     if solving_for in needed:
@@ -54,6 +56,15 @@ def new_weight(
     if absent := [name for name in needed if rows.find(name) is None]:
         return NewWeight(UNKNOWN, note("weights_need", columns=listing(map(quote, absent))))
     return NewWeight(own)
+
+
+def doubts_the_scatter(estimate: Estimate) -> bool:
+    """HC and cluster errors allow for uneven scatter without saying what it is at any one x."""
+    return (
+        estimate.se not in ("classical", "hac")
+        and estimate.spec.weights is None
+        and not estimate.details.weights
+    )
 
 
 def weight_values(estimate: Estimate, weight: Node, columns: Mapping[str, Array]) -> Array:
@@ -72,7 +83,7 @@ def _columns_in(expression: str) -> list[str]:
 
 
 def _written(estimate: Estimate, rows: Source, text: str) -> Node:
-    expression = per_row(text, rows)
+    expression = per_row(text, rows, estimate.design.model)
     for part in expression.walk():
         if part.op == "call" and part.value in LEARNED and part not in estimate.spec.constants:
             raise ModelError("new_weights_learned")

@@ -363,7 +363,7 @@ class Fit:
 
     def summary(self, level: float = 0.95, anova: int | None = None, lang: str = "en") -> Printout:
         """The text that `print` shows, with a choice of level, ANOVA type and language."""
-        return Printout(summary(self._estimate, level, audience_for(lang), anova))
+        return Printout(summary(self._model, level, audience_for(lang), anova))
 
     def _answer(self, question: ModelQuestion, level: float, lang: str) -> ModelAnswer:
         audience = audience_for(lang)

@@ -110,7 +110,11 @@ class Output:
         return told
 
     def _print_table(self, blocks: Iterable[pl.DataFrame]) -> None:
-        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+        width = (
+            shutil.get_terminal_size().columns
+            if sys.stdout and sys.stdout.isatty()
+            else sys.maxsize
+        )
         # In English the headings are the columns' own names, as files and Python have them.
         shown = tabulate if self.lang == "en" else answer_table
         for index, block in enumerate(blocks):

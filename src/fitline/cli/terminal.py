@@ -75,7 +75,7 @@ def printing() -> Iterator[None]:
     """A reader that has had enough, as `head` has, is no failure."""
     try:
         yield
-        sys.stdout.flush()
+        print(end="", flush=True)  # which does nothing if it is closed
     except OSError as error:
         # Python would try again on its way out.
         with suppress(OSError):

@@ -47,7 +47,7 @@ class Fingerprint(NamedTuple):
             )
         return Fingerprint(*sums, np.maximum(self.sizes, other.sizes))
 
-    def matches(self, other: "Fingerprint") -> bool:
+    def matches(self, other: "Fingerprint", to_the_bit: bool) -> bool:
         """Allowing for another order of addition."""
         with np.errstate(all="ignore"):
             differs = (
@@ -55,7 +55,7 @@ class Fingerprint(NamedTuple):
             )
         return (
             self.rows == other.rows
-            and (self.bits == other.bits).all()
+            and (not to_the_bit or (self.bits == other.bits).all())
             and not (self.rows and differs.any())
         )
 
@@ -116,6 +116,6 @@ class Witness:
 
     def _testify(self, found: Fingerprint, source: Source) -> None:
         self._first = self._first or found
-        # Without a fixed order, even a sum's last digits may change from one reading to the next.
-        if source.has_fixed_order and not self._first.matches(found):
+        # Where there is no fixed order, nothing is matched to the rows by position.
+        if source.has_fixed_order and not self._first.matches(found, not source.is_computed):
             raise DataError("data_changed", table=source.title)

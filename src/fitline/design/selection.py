@@ -42,6 +42,7 @@ def selected(source: Source, where: str | None, exclude: Any) -> Source:
 
 def reasons_by_row(exclude: Any) -> dict[int, str]:
     """From a row, several, a mapping to reasons, or text such as `7,9-12: air bubble`."""
+    exclude = exclude.to_pylist() if hasattr(exclude, "to_pylist") else exclude
     if isinstance(exclude, Mapping):
         return {
             row: str(reason or "")

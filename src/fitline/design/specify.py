@@ -128,9 +128,15 @@ def _listed(
     return Expander(str, labels, ()).model(column(y), right)
 
 
-def per_row(given: str, source: Source) -> Node:
-    """A weight or a frequency given as a column's name or as arithmetic on columns."""
+def per_row(given: str, source: Source, model: Model | None = None) -> Node:
+    """A column's name, or arithmetic on columns. `x` and `y` may stand for a model's own."""
+    roles = {"x": model.predictors, "y": tuple(set(model.response.columns()))} if model else {}
+
+    def resolve(name: str) -> str:
+        own = roles.get(name, ())
+        return source.find(name) or source.resolve(own[0] if len(own) == 1 else name)
+
     if (name := source.find(given)) is not None:
         return column(name)
     check_backticks(given, source.columns)
-    return bind(parse_expression(given), source.resolve)
+    return bind(parse_expression(given), resolve)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fitline.estimate.method import METHODS
 
-_OF_ERROR_MODELS = ("iterations", "rho", "lags", "clusters")
+_OF_ERROR_MODELS = ("iterations", "rho", "lags", "clusters", "weights")
 
 
 def detail_names() -> tuple[str, ...]:

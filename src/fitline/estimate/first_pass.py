@@ -10,12 +10,13 @@ from fitline.design.design import Design
 from fitline.design.planning import MOST_LEVELS, check_level_count, check_reference, plan, suits
 from fitline.design.values import Values
 from fitline.errors import DataError
+from fitline.estimate.row_sample import RowSample
 from fitline.estimate.whitening import Moments, Whitening
 from fitline.formula.model import Model
 from fitline.messages import Message, listing, quote
 from fitline.numerics import Array
 from fitline.sources.block import merge_notes
-from fitline.sources.source import Source
+from fitline.sources.source import SAMPLE_ROWS, Source
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class DataSummary:
     incomplete: frozenset[str]
     omitted: int  # a checksum of which rows were left out
     notes: tuple[Message, ...]
+    sample: RowSample | None = None  # where the source's own is only of its first rows
 
     @property
     def gram(self) -> Array:
@@ -61,10 +63,15 @@ def plan_and_summarise(
 def first_pass(
     model: Model, dataset: Dataset, design: Design | None, whitening: Whitening
 ) -> DataSummary:
+    samples_evenly = (
+        dataset.sample.block.positions.step > 1 and len(dataset.sample) > SAMPLE_ROWS / 4
+    )
     known = [frozenset(levels) for levels in design.levels] if design else []
 
     def summarise(values: Values) -> DataSummary:
         found = describe(model, values)
+        if not samples_evenly:
+            found = replace(found, sample=RowSample.of(values, SAMPLE_ROWS))
         if design is None or not all(map(frozenset.issubset, found.levels, known)):
             return found
         with np.errstate(over="ignore", invalid="ignore"):  # the ranges will show it
@@ -94,6 +101,7 @@ def merged(a: DataSummary, b: DataSummary) -> DataSummary:
         a.incomplete | b.incomplete,
         (a.omitted + b.omitted) % 2**52,
         merge_notes(a.notes, b.notes),
+        a.sample and b.sample and a.sample.merge(b.sample),
     )
 
 

@@ -10,17 +10,19 @@ from fitline.design.dataset import Dataset
 from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
 from fitline.estimate import generalised
+from fitline.estimate.auto_weights import df_after_choosing, powers
 from fitline.estimate.autoregressive import PraisWinsten, estimate_rho
 from fitline.estimate.estimate import Estimate, error_scale
 from fitline.estimate.first_pass import plan_and_summarise
 from fitline.estimate.least_squares import least_squares
 from fitline.estimate.notes import data_notes
-from fitline.estimate.options import AR1, HAC, Cluster, Options
+from fitline.estimate.options import AR1, AUTO, HAC, Cluster, Options
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.sandwich import with_sandwich
 from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening, independent
 from fitline.formula.model import Category, Model
+from fitline.messages import note
 from fitline.sources.source import Source
 
 _QUICKLY_SOLVED = 500  # terms
@@ -31,11 +33,33 @@ Fitted = tuple[Estimate, FittedRows]
 def variable_spec(model: Model, options: Options) -> VariableSpec:
     categories = tuple(category.column for category in model.categories)
     keys = (str(options.se.column),) if isinstance(options.se, Cluster) else ()
-    return VariableSpec(model.variables, categories, {}, options.weights, options.frequencies, keys)
+    weights = None if options.weights == AUTO else options.weights
+    return VariableSpec(model.variables, categories, {}, weights, options.frequencies, keys)
 
 
 def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
+    if options.weights == AUTO:
+        return _with_chosen_weights(model, source, options)
     return estimate_on(model, Dataset.open(source, variable_spec(model, options)), options)
+
+
+def _with_chosen_weights(model: Model, source: Source, options: Options) -> Fitted:
+    ols, rows = estimate_model(model, source, Options(frequencies=options.frequencies))
+    sample = Whitened.of(ols, ols.spec.load(rows.sample), detailed=True)
+    tried = powers(ols, sample)
+    for chosen in [*(found for found in tried if found.gain > found.price), None]:
+        weights = chosen.expression if chosen else None
+        try:
+            estimate, rows = estimate_model(model, source, replace(options, weights=weights))
+            break
+        except DataError:  # a row outside the sample has no such weight
+            if weights is None:
+                raise
+    if 0 < estimate.df_tests < math.inf:
+        estimate = replace(estimate, df_tests=df_after_choosing(estimate.df_tests, chosen, tried))
+    text = weights.text(backticks=True) if weights else "1"
+    remark = note("weights_chosen", weights=text) if weights else note("no_weights_chosen")
+    return estimate.detailing(weights=text).noting(remark), rows
 
 
 def estimate_on(model: Model, dataset: Dataset, options: Options) -> Fitted:

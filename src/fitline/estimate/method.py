@@ -42,6 +42,7 @@ class Method(ABC):
     # Of: weights, frequencies, error_cov, sigma, se.
     goes_with: ClassVar[frozenset[str]] = frozenset({"weights", "frequencies"})
     # For each check whose fault it deals with, the advice that says so.
+    resists_leverage: ClassVar[bool] = False  # even rows that are far out in x
     allows_for: ClassVar[Mapping[str, str]] = {}
     plots: ClassVar[tuple[str, ...]] = ()  # that a report shows beside the fit
 

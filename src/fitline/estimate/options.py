@@ -40,6 +40,7 @@ class HAC:
         require(self.lags is None or is_count(self.lags), "lags", self.lags, wanted("whole"))
 
 
+AUTO = Node("auto")  # weights that are yet to be chosen
 SANDWICHES = ("hc0", "hc1", "hc2", "hc3")
 
 # Options that cannot go together, whatever the method. Each method says what it goes with.

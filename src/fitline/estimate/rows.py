@@ -11,6 +11,7 @@ from fitline.estimate.estimate import Estimate
 from fitline.estimate.first_pass import DataSummary
 from fitline.estimate.whitened import Whitened
 from fitline.estimate.whitening import Whitening
+from fitline.sources.block import Block
 
 T = TypeVar("T")
 
@@ -27,6 +28,11 @@ class FittedRows:
     @property
     def design(self) -> Design:
         return self.baseline.design
+
+    @property
+    def sample(self) -> Block:
+        """Rows from all over the data, as they were read. It takes no pass."""
+        return self.summary.sample.block if self.summary.sample else self.dataset.sample.block
 
     def check_unchanged(self) -> None:
         """And that they are in the same order, which a kept copy always is."""

@@ -9,7 +9,7 @@ from fitline.design.specify import from_formula, from_names, names_of, per_row
 from fitline.errors import ModelError
 from fitline.estimate.groups.data import GroupedData
 from fitline.estimate.method import Method, as_method
-from fitline.estimate.options import HAC, Cluster, Options, as_errors
+from fitline.estimate.options import AUTO, HAC, Cluster, Options, as_errors
 from fitline.files.options import File
 from fitline.formula.model import Model
 from fitline.formula.syntax import Node, column
@@ -44,9 +44,14 @@ def specify(
     se = as_errors(se)
     per_rows = {"weights": weights, "frequencies": frequencies}
     per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
-    whole, nodes = _per_row_options(source, per_rows, {"data": data, "x": x, "y": y})
-    spare = [node.value for node in nodes.values() if node.op == "column"]
+    spare = [
+        found
+        for value in per_rows.values()
+        if isinstance(value, str) and (found := source.find(value))
+    ]
     spare += map(source.resolve, by)
+    model = _model(formula, source, x_names, y_name, degree, intercept, spare)
+    whole, nodes = _per_row_options(source, model, per_rows, {"data": data, "x": x, "y": y})
     options = Options(
         as_method(method),
         nodes.get("weights"),
@@ -55,7 +60,6 @@ def specify(
         sigma,
         Cluster(nodes["clusters"].value) if isinstance(se, Cluster) else se,
     )
-    model = _model(formula, source, x_names, y_name, degree, intercept, spare)
     return model, whole, options
 
 
@@ -89,14 +93,23 @@ def _inputs(
 
 
 def _per_row_options(
-    source: Source, given: dict[str, Any], inputs: dict[str, Any]
+    source: Source, model: Model, given: dict[str, Any], inputs: dict[str, Any]
 ) -> tuple[Source, dict[str, Node]]:
     """Each option as an expression, and the source with any vectors attached as columns."""
     nodes, vectors = {}, {}
     for option, value in given.items():
-        if isinstance(value, str):
+        if (
+            option == "weights"
+            and isinstance(value, str)
+            and value.lower() == "auto"
+            and not source.find(value)
+        ):
+            nodes[option] = AUTO
+        elif isinstance(value, str):
             nodes[option] = (
-                column(source.resolve(value)) if option == "clusters" else per_row(value, source)
+                column(source.resolve(value))
+                if option == "clusters"
+                else per_row(value, source, model)
             )
         elif value is not None or option == "clusters":
             check_indexes(inputs | {option: value})

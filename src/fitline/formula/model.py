@@ -63,7 +63,7 @@ class Model:
 
     @cached_property
     def formula(self) -> str:
-        parts = [":".join(map(_written, term)) for term in self.terms if term]
+        parts = [":".join(map(written, term)) for term in self.terms if term]
         right = " + ".join(parts if () in self.terms else ["0", *parts]) or "1"
         return f"{self.response.text(backticks=True)} ~ {right}"
 
@@ -76,7 +76,7 @@ def term_name(term: Term) -> str:
     return ":".join(f.column if isinstance(f, Category) else f.text() for f in term) or "Intercept"
 
 
-def _written(factor: Factor) -> str:
+def written(factor: Factor) -> str:
     if isinstance(factor, Node):
         return factor.text(backticks=True)
     name = column(factor.column).text(backticks=True)

@@ -36,8 +36,8 @@ class MM(RobustMethod):
     seed: int = setting(int, "Seed of the random search (0).", "N", default=0)
 
     name = "mm"
+    resists_leverage = True
     loss = BisquareLoss
-    allows_for = {"outliers": "has_robust", "influence": "has_robust"}  # noqa: RUF012
 
     def __post_init__(self) -> None:
         require(is_count(self.seed), "seed", self.seed, wanted("whole"))

@@ -52,7 +52,7 @@ class Summary(ModelQuestion):
 
     def document(self, answer: ModelAnswer) -> Document:
         model, level, audience = answer.asked
-        return summary(model.estimate, level, audience, self.anova)
+        return summary(model, level, audience, self.anova)
 
     def record(self, asked: Asked) -> dict[str, object]:
         estimate = asked.model.estimate
@@ -62,5 +62,6 @@ class Summary(ModelQuestion):
             "coefficients": self.table(asked),
             "statistics": statistics(estimate),
             "anova": anova(estimate, self.anova, asked.level),
+            "warnings": [finding.text(asked.audience) for finding in asked.model.serious_findings],
             "notes": list(map(asked.audience.text, notes_on(estimate))),
         }

@@ -3,19 +3,22 @@
 import math
 
 from fitline.analysis.checks.finding import Finding
+from fitline.analysis.checks.run import serious
 from fitline.analysis.inference import statistics
 from fitline.estimate.estimate import Estimate
 from fitline.messages import Audience
 from fitline.render.document import Entries, Entry, Lead
 from fitline.render.numbers import number, p_clause
-from fitline.render.summary import verdict
+from fitline.render.summary import verdict, warning_text
 
 
 def check_entries(findings: list[Finding], audience: Audience) -> Entries:
     entries = []
     for finding in findings:
-        figures = [f"{audience.say(f'statistic.{finding.check}')} = {number(finding.statistic, 3)}"]
-        figures += [] if math.isnan(finding.p_value) else [p_clause(finding.p_value)]
+        name = audience.say(f"statistic.{finding.test or finding.check}")
+        figures = [f"{name} = {number(finding.statistic, 3)}"]
+        test = "Breusch–Godfrey " * (finding.check == "independence")
+        figures += [] if math.isnan(finding.p_value) else [test + p_clause(finding.p_value)]
         entries.append(
             Entry(
                 audience.say(f"check.{finding.check}"),
@@ -43,5 +46,6 @@ def overall_verdict(
 ) -> Lead:
     """Whether there is a relation, and whether the checks let it be trusted."""
     relation = verdict(estimate, statistics(estimate), level, audience)
-    text = audience.sentences(relation, check_verdict(findings, audience))
+    warning = warning_text(serious(findings), audience)
+    text = audience.sentences(*filter(None, [warning, relation, check_verdict(findings, audience)]))
     return Lead(text, warning=any(finding.warns for finding in findings))

@@ -37,8 +37,8 @@ def export(blocks: Iterable[pl.DataFrame], path: PathLike) -> int:
             if block.columns != (names := names or block.columns):
                 raise DataError("blocks_differ", row=rows + 1)
             rows += len(block)
-            yield block
-        if names is None:
+            yield from [block] * bool(names)
+        if not names:
             raise DataError("nothing_to_export")
 
     with writing(path) as draft:
@@ -53,6 +53,10 @@ def _flat(block: pl.DataFrame) -> pl.DataFrame:
     """For formats whose cells hold only numbers, dates and text."""
     other = (
         c for c in block if c.dtype.is_nested() or c.dtype in (pl.Duration, pl.Binary, pl.Object)
+    )
+    dates = (c for c in block if c.dtype in (pl.Date, pl.Datetime))
+    block = block.with_columns(
+        c.cast(pl.String) for c in dates if not c.dt.year().is_between(1, 9999).all()
     )
     return block.with_columns(
         pl.Series(c.name, list(map(_spelled, c.to_list())), pl.String) for c in other

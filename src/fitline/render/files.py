@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
@@ -135,7 +136,9 @@ def _is_named_as_a_table(path: Path) -> bool:
     if path.suffix.lower() not in _OFTEN_TABLES or not path.is_file():
         return path.suffix.lower() in _TABLE_ENDINGS
     with path.open("rb") as file:
-        return file.read(1) not in b"{<"  # as an earlier model or page starts
+        return not re.match(
+            rb'(?i)\{\s*"|<!doctype|$', file.read(20)
+        )  # as an earlier model or page starts
 
 
 def _keep(file: Path, copy: Path) -> None:

@@ -1,26 +1,41 @@
 """The summary of a fit: the equation, the tables, the verdict and the notes."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from fitline.analysis.anova import anova
+from fitline.analysis.checks.finding import Finding
+from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inference import Statistics, coefficients, statistics
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.notes import notes_on
 from fitline.messages import Audience
-from fitline.render.document import Bullets, Equation, Figures, Heading, Paragraph, Part, Table
+from fitline.render.document import (
+    Bullets,
+    Equation,
+    Figures,
+    Heading,
+    Lead,
+    Paragraph,
+    Part,
+    Table,
+)
 from fitline.render.numbers import NULL, digits_to_resolve, number, p_clause, percent, tabulate
 
 _MOST_TERMS_IN_EQUATION = 24
 
 
 def summary(
-    estimate: Estimate, level: float, audience: Audience, anova_type: int | None = None
+    model: FittedModel, level: float, audience: Audience, anova_type: int | None = None
 ) -> list[Part]:
-    found = statistics(estimate)
+    estimate = model.estimate
+    found, warning = statistics(estimate), warning_text(model.serious_findings, audience)
+    conclusion = verdict(estimate, found, level, audience)
     return [
+        *([Lead(warning, warning=True)] if warning else []),
         equation(estimate),
         Paragraph(method_line(estimate, audience)),
         coefficient_table(estimate, level, audience),
@@ -30,9 +45,16 @@ def summary(
             if estimate.ols is None or anova_type
             else []
         ),
-        Paragraph(verdict(estimate, found, level, audience)),
+        Paragraph(
+            audience.sentences(conclusion, audience.say("verdict.but")) if warning else conclusion
+        ),
         *notes(estimate, audience),
     ]
+
+
+def warning_text(findings: Sequence[Finding], audience: Audience) -> str:
+    texts = (finding.text(audience) for finding in findings)
+    return audience.say("verdict.warning", text=audience.sentences(*texts)) if findings else ""
 
 
 def equation(estimate: Estimate) -> Equation:

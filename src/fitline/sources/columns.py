@@ -155,6 +155,7 @@ def label_of(value: object) -> str:
     value = float(value) if isinstance(value, np.floating) else value
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         return str(int(value))
+    value = getattr(value, "start_time", value)  # of a pandas period
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]").item()
     if isinstance(value, timedelta):

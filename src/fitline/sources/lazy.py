@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
+from pathlib import Path
 
 import polars as pl
 import polars.selectors as cs
@@ -12,11 +13,14 @@ from fitline.errors import DataError, FitlineError
 from fitline.messages import Message
 from fitline.sources.block import Block, Kind, Request
 from fitline.sources.columns import fill, kind_of
+from fitline.sources.origins import Identity, remember_reading
 from fitline.sources.progress import watched
 from fitline.sources.source import SAMPLE_ROWS, Source, T
 
 # The steps of a plan after which Polars promises no order.
-_UNORDERED = r"maintain_order: false|(?<!ASOF) JOIN:|\.(?:unique|shuffle|sample|value_counts)\("
+_UNORDERED = (
+    r"maintain_order: false|(?<!ASOF) JOIN:|SELECT.*(?<!list)\.(?:unique|mode|value_counts)\("
+)
 
 
 class LazySource(Source):
@@ -30,7 +34,13 @@ class LazySource(Source):
         self.name, self._frame, self._first_row = name, frame, 1
         with reading(self.title):
             self._schema = frame.collect_schema()
-        self.columns = tuple(self._schema)
+        self.columns, self.is_computed = tuple(self._schema), name is None
+        if self.is_computed:
+            with reading(self.title):
+                self._plan = frame.explain(optimized=False)
+            for scanned in re.findall(r"SCAN \[(.*)\]", self._plan):
+                for path in filter(Path.is_file, map(Path, scanned.split(", ", 1)[:1])):
+                    remember_reading(path, Identity.of(path))
         if kinds:
             types = {
                 self.resolve(name): pl.String if kind == "text" else pl.Float64
@@ -53,16 +63,21 @@ class LazySource(Source):
 
     @cached_property
     def has_fixed_order(self) -> bool:
-        if self.name is not None:  # a file
+        if not self.is_computed:
             return True
         with reading(self.title):
-            plan = self._frame.explain(optimized=False)
+            plan = self._plan
+            if " JOIN:" in plan and _joins_keep_order(self._frame):
+                plan = plan.replace(" JOIN:", "")
             if not re.search(_UNORDERED, plan):
                 return True
             if not _is_sorted_last(plan):
                 return False
             # A sort leaves its ties in any order.
-            exact = pl.struct(cs.all() - cs.float() - cs.nested(), pl.lit(0).alias("\0")).hash()
+            rounded = cs.float().cast(
+                pl.Float32
+            )  # a sum's last digits vary from one run to the next
+            exact = pl.struct(cs.all() - cs.float() - cs.nested(), rounded).hash()
             rows = self._frame.select((exact * (pl.int_range(pl.len(), dtype=pl.UInt64) + 1)).sum())
             return bool(rows.collect().equals(rows.collect()))
 
@@ -118,6 +133,14 @@ class LazySource(Source):
         )
         block.carried = frame if request.carry else None
         return fill(block, request, {series.name: series for series in frame})
+
+
+def _joins_keep_order(frame: pl.LazyFrame) -> bool:
+    """Only the serialised plan says so."""
+    try:
+        return b"maintain_order\xa4None" not in frame.serialize()
+    except (pl.exceptions.PolarsError, ImportError):
+        return False
 
 
 def _is_sorted_last(plan: str) -> bool:

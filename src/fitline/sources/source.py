@@ -28,6 +28,7 @@ class Source(ABC):
     name: str | None = None
     columns: tuple[str, ...]
     origins: tuple[Origin, ...] = ()
+    is_computed = False  # anew at each reading, so that last digits may differ
     distributed = False  # whether blocks are summarised in other processes
 
     @property
@@ -146,12 +147,8 @@ class Wrapper(Source):
     """A source that leaves to another whatever it does not change."""
 
     def __init__(self, inner: Source) -> None:
-        self.inner, self.name, self.columns, self.origins = (
-            inner,
-            inner.name,
-            inner.columns,
-            inner.origins,
-        )
+        self.inner, self.name, self.columns = inner, inner.name, inner.columns
+        self.origins, self.is_computed = inner.origins, inner.is_computed
 
     @property
     def has_fixed_order(self) -> bool:

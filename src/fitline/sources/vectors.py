@@ -5,7 +5,9 @@ Each library converts its own types. Numbers are shared and not copied.
 
 import datetime
 import decimal
+import enum
 import sys
+import uuid
 from contextlib import suppress
 from typing import Any
 
@@ -63,6 +65,8 @@ def from_arrow(array: Any, keeps_order: bool = False) -> pl.Series:
         )
     if arrow.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
         array = array.cast(arrow.timestamp(kind.unit, "UTC"))
+    if arrow.types.is_run_end_encoded(kind):
+        return pl.Series(array.to_pylist())
     if arrow.types.is_decimal256(kind):
         array = array.cast(arrow.float64())
     return pl.Series(array)
@@ -104,7 +108,10 @@ def _from_pandas(values: Any, name: str) -> Sliceable:
     if dtype.name.startswith("period"):
         return _from_numpy(array.to_timestamp().to_numpy(), name)
     if hasattr(dtype, "tz"):
-        return _from_numpy(array.tz_convert(None).to_numpy(), name)
+        moments = pl.Series(_from_numpy(array.tz_convert(None).to_numpy(), name)[:])
+        return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(
+            getattr(dtype.tz, "key", "UTC")
+        )
     if (
         hasattr(array, "__arrow_array__")
         and "pyarrow" in sys.modules
@@ -128,7 +135,12 @@ def _from_objects(values: list[Any], name: str) -> Sliceable:
     types = set(map(type, values))
     if types <= {str, type(None)}:
         return pl.Series(values, dtype=pl.String if str in types else pl.Null)
-    if types <= {int, float} and (numbers := np.array(values)).dtype.kind in "fi":
+    numbers = np.array(values) if types <= {int, float} else np.array([None])
+    if (
+        numbers.dtype.kind == "i"
+        or types == {float}
+        or (numbers.dtype.kind == "f" and not (np.abs(numbers) > 2**53).any())
+    ):
         return numbers
     plain = list(map(_plain, values))
     shown = np.flatnonzero([value is not None for value in plain])
@@ -163,20 +175,29 @@ def _plain(value: Any) -> Any:
         return None if np.isnat(value) else value
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return value.decode(errors="backslashreplace")
     return None if isinstance(value, float | decimal.Decimal) and value != value else value
 
 
 def _of_one_type(values: list[Any], name: str) -> Sliceable:
     types = set(map(type, values))
     if types in ({np.datetime64}, {np.timedelta64}, {bool}):
-        return _from_numpy(np.array(values), name)
-    if str in types:
+        common = np.array(values)
+        if types != {bool}:  # nanoseconds reach only from 1678 to 2262
+            coarser = np.array(values, f"{common.dtype.kind}8[us]")
+            common = common if (common.astype(coarser.dtype) == coarser).all() else coarser
+        return _from_numpy(common, name)
+    if str in types or (
+        all(issubclass(t, enum.Enum | uuid.UUID) and not issubclass(t, int) for t in types)
+        and types
+    ):
         return pl.Series(list(map(label_of, values)))
     if types <= {datetime.time}:
         return pl.Series(values)
     if types == {int} and (whole := np.array(values)).dtype.kind in "iu":
         return whole
+    if types == {int} and max(map(abs, values)) < 2**127:
+        return pl.Series(values, dtype=pl.Int128)
     if not any(
         t in (np.datetime64, np.timedelta64, complex, np.ndarray) or not hasattr(t, "__float__")
         for t in types

@@ -26,6 +26,7 @@ def as_format_2(old: dict[str, Any]) -> dict[str, Any]:
         "means": None,  # its centres come from a sample, and only look like means
         "cov_factor": old["spread"],
         "satterthwaite": None,
+        "warnings": {},
         "no_variance": old["unknowable"],
         "details": {
             name: _by_column(value) if name == "trace" else value

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fitline.analysis.checks.finding import Finding
 from fitline.analysis.fitted import FittedModel
 from fitline.design.design import Design
 from fitline.design.values import VariableSpec
@@ -16,7 +17,7 @@ from fitline.estimate.satterthwaite import Satterthwaite
 from fitline.formula.expressions import bind
 from fitline.formula.model import Category, Factor, Model
 from fitline.formula.syntax import Node, parse_expression
-from fitline.messages import Message
+from fitline.messages import Message, Option
 from fitline.numerics import Array
 from fitline.numerics.solve import Solution
 from fitline.sources.block import ColumnType
@@ -30,7 +31,16 @@ KEYS = frozenset(
         *("method", "error_model", "se", "details"),
         *("n", "omitted", "df_residual", "df_tests", "sigma", "log_det"),
         *("centres", "scales", "low", "high", "means", "largest_leverage"),
-        *("solution", "cov_factor", "no_variance", "satterthwaite", "ols", "unknown", "notes"),
+        *(
+            "solution",
+            "cov_factor",
+            "no_variance",
+            "satterthwaite",
+            "ols",
+            "unknown",
+            "notes",
+            "warnings",
+        ),
     }
 )
 
@@ -80,6 +90,7 @@ def record_of(fitted: FittedModel) -> Record:
         "ols": ols and {"coef": ols.coef, "total_ss": ols.total_ss, "constant": ols.constant},
         "unknown": estimate.unknown,
         "notes": [_note_record(remark) for remark in estimate.data_notes],
+        "warnings": {f.check: list(map(_note_record, f.advice)) for f in fitted.serious_findings},
     }
 
 
@@ -128,7 +139,7 @@ def model_of(record: Record) -> FittedModel:
             _array(ols["coef"], width), _number(ols["total_ss"]), _optional(ols["constant"], rank)
         ),
         unknown=tuple(record["unknown"]),
-        data_notes=tuple(Message(key, **values) for key, values in record["notes"]),
+        data_notes=tuple(map(_message, record["notes"])),
     )
     leverage, means = record["largest_leverage"], record["means"]
     return FittedModel(
@@ -136,6 +147,10 @@ def model_of(record: Record) -> FittedModel:
         None,
         None if leverage is None else float(leverage),
         None if means is None else {name: float(means[name]) for name in model.predictors},
+        [
+            Finding(check, "warning", tuple(map(_message, own)))
+            for check, own in record["warnings"].items()
+        ],
     )
 
 
@@ -202,11 +217,6 @@ def _detail(saved: Any) -> Any:
     return tuple(saved) if isinstance(saved, list) else saved
 
 
-def _note_record(remark: Message) -> list[Any]:
-    """A note may quote a row that was skipped, and no text of the file's is saved."""
-    return [remark.key, {name: "…" if name == "text" else v for name, v in remark.values.items()}]
-
-
 def _text(node: Node | None) -> str | None:
     return node and node.text(backticks=True)
 
@@ -229,3 +239,16 @@ def _optional(values: Any, *shape: int) -> Array | None:
 
 def _number(value: Any) -> Any:
     return value if isinstance(value, int) else math.nan if value is None else float(value)
+
+
+def _note_record(remark: Message) -> list[Any]:
+    """An option that it advises is an object, so that each front end can spell it."""
+    values = {name: vars(v) if isinstance(v, Option) else v for name, v in remark.values.items()}
+    return [remark.key, values]
+
+
+def _message(saved: list[Any]) -> Message:
+    key, values = saved
+    return Message(
+        key, **{name: Option(**v) if isinstance(v, dict) else v for name, v in values.items()}
+    )

@@ -11,7 +11,7 @@ from fitline.analysis.influence import deletion
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
-from fitline.estimate.whitened import Whitened
+from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
 from fitline.methods.mm import rough_mm
 from fitline.numerics import Array
 from fitline.numerics.distributions import t_upper
@@ -95,15 +95,24 @@ class Diagnostics:
         if line is not None:
             spread = np.sqrt(1 + np.einsum("ij,ij->j", line.inverse @ block.z, block.z))
             t = np.abs(block.residuals(line.theta)) / (line.sigma * spread)
+            score[t < 2.5] = 0  # other rows have pulled least squares away from this one
             score = np.maximum(score, t / t_upper(_MASKED_RISK / 2 / ols.n, line.df))
         return score
 
     def is_influential(self, block: Whitened) -> Array:
         """It moves the fit by a standard error, and is off the line or far from the rest."""
         found, ols = deletion(self.ols, block), self.ols
-        off = np.abs(found.studentized) > t_upper(0.002, ols.df_tests - 1)
+        off = np.abs(found.studentized) > t_upper(0.001, ols.df_tests - 1)
         alone = found.leverage > max(0.5, 3 * ols.rank / ols.n)
-        return np.asarray((found.cooks_distance > 1) & (off | alone))
+        # Weights such as 1/x² give the lowest standard its leverage on purpose.
+        alone &= block.roots is None
+        moves = (found.cooks_distance > 1) & (off | alone)
+        return np.asarray(moves | (found.leverage > self.sole_leverage))
+
+    @property
+    def sole_leverage(self) -> float:
+        """Above it, the fit goes through a row wherever that lies."""
+        return 1 - FULL_LEVERAGE if self.ols.spec.weights else 0.99
 
     @cached_property
     def unusual_rows(self) -> UnusualRows:
@@ -121,7 +130,11 @@ class Diagnostics:
                 for v in (np.abs(found.studentized), found.cooks_distance)
             )
             at_extremes = np.count_nonzero(block.variables[: len(ols.low)] == extremes, axis=2)
-            influential = block.take(self.is_influential(block) if cook > 1 else outlying[:0])
+            influential = block.take(
+                self.is_influential(block)
+                if cook > 1 or found.leverage.max(initial=0) > self.sole_leverage
+                else outlying[:0]
+            )
             return (
                 int(outlying.sum()),
                 t,

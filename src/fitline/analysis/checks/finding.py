@@ -16,6 +16,7 @@ class Finding:
     advice: tuple[Message, ...]
     statistic: float = math.nan
     p_value: float = math.nan
+    test: str | None = None  # the statistic's name, if it is not the check's usual one
 
     @property
     def warns(self) -> bool:

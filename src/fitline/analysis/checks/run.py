@@ -1,20 +1,29 @@
 """All the checks, each in the light of the others."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
-from fitline.analysis.checks import unusual
-from fitline.analysis.checks.assumptions import NAMES, Assumptions
+from fitline.analysis.checks import error_models, unusual
+from fitline.analysis.checks.assumptions import NAMES
+from fitline.analysis.checks.causes import Diagnosis
 from fitline.analysis.checks.diagnostics import Diagnostics
-from fitline.analysis.checks.finding import Finding, outcome, skipped
+from fitline.analysis.checks.finding import Finding, advice, outcome, skipped
+from fitline.analysis.checks.trials import Findings, Symptoms, Trials
 from fitline.analysis.inference import regression_test
 from fitline.analysis.tables import table_of_rows
+from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
-from fitline.messages import Audience, listing
+from fitline.estimate.rows import FittedRows
+from fitline.messages import Audience
 
 ORDER = ("relation", *NAMES, "collinearity", "outliers", "influence")
+SERIOUS = ("sigma", "response", "linearity", "equal_variance", "outliers", "influence")
+
+_READ_AGAIN_ROWS = 20_000  # up to which a summary looks at every row
+_HIDDEN_SCATTER = 1.2  # times the sample's residual SD, that all the rows must have
 
 
 def why_no_residuals(estimate: Estimate, diagnostics: Diagnostics | None) -> str | None:
@@ -22,71 +31,163 @@ def why_no_residuals(estimate: Estimate, diagnostics: Diagnostics | None) -> str
         return "no_rows"
     if estimate.error_model in ("ar1", "matrix"):
         return "correlated"
-    if diagnostics.ols.df_residual < 3:
-        return "few"
-    return "exact" if diagnostics.ols.solution.exact else None
+    return _why_nothing_to_see(diagnostics.ols)
 
 
-def run_checks(estimate: Estimate, diagnostics: Diagnostics | None) -> list[Finding]:
-    reason = why_no_residuals(estimate, diagnostics)
-    if diagnostics is None or reason:
-        found = {name: skipped(name, reason or "") for name in ORDER}
-    else:
-        found = _of_residuals(estimate, diagnostics)
+def run_checks(
+    estimate: Estimate, diagnostics: Diagnostics | None, with_normality: bool = True
+) -> list[Finding]:
+    """`sigma` is checked only if it is known, and `response` is listed only if it is discrete."""
+    reason = why_no_residuals(estimate, diagnostics) or "few"
+    found = {name: skipped(name, reason) for name in ORDER}
+    if estimate.sigma_known:
+        found["sigma"] = error_models.known_sigma(
+            estimate.sigma, estimate.solution.rss, estimate.df_residual
+        )
+    if (
+        diagnostics
+        and estimate.error_model != "matrix"
+        and not _why_nothing_to_see(diagnostics.ols)
+    ):
+        found |= _of_residuals(estimate, diagnostics, found.get("sigma"), with_normality)
     if diagnostics is not None or estimate.method.has_leverage:
         found["collinearity"] = unusual.collinearity(diagnostics.ols if diagnostics else estimate)
+    found = _allowing_for_the_method(estimate, found)
+    found["relation"] = _relation(estimate, found)
+    return list(found.values())
+
+
+def serious_findings(estimate: Estimate, rows: FittedRows | None) -> list[Finding]:
+    """What a summary must lead with. Many rows are not read again: their sample speaks for them."""
+    found = None
+    if rows is None or rows.summary.rows <= _READ_AGAIN_ROWS:
+        with suppress(DataError):  # the data has changed
+            found = run_checks(estimate, _unchanged(rows) if rows else None, with_normality=False)
+    if found is None:
+        assert rows is not None
+        found = _of_the_sample(estimate, rows)
+    return serious(found)
+
+
+def serious(findings: list[Finding]) -> list[Finding]:
+    by_check = {finding.check: finding for finding in findings if finding.warns}
+    return [by_check[check] for check in SERIOUS if check in by_check]
+
+
+def _unchanged(rows: FittedRows) -> Diagnostics:
+    rows.check_unchanged()
+    return Diagnostics(rows)
+
+
+def _of_the_sample(estimate: Estimate, rows: FittedRows) -> list[Finding]:
+    block = rows.sample
+    fitted = Trials(rows, block, with_normality=False).fitted()
+    if fitted is None or estimate.error_model == "matrix":
+        return run_checks(estimate, None)
+    # Only the whole data can say whether one row decides the fit, or what a method makes of it.
+    found = {
+        f.check: f
+        for f in run_checks(
+            _on_rows(estimate, fitted[0]), Diagnostics(fitted[1]), with_normality=False
+        )
+    }
+    found.pop("influence")
+    found = {check: f.adding("in_sample", count=len(block)) for check, f in found.items()}
+    if estimate.sigma_known:
+        found["sigma"] = error_models.known_sigma(
+            estimate.sigma, estimate.solution.rss, estimate.df_residual
+        )
+    ols = rows.baseline
+    ratio = (
+        math.sqrt(ols.solution.rss / ols.df_residual) / fitted[0].sigma
+        if fitted[0].sigma > 0
+        else 1
+    )
+    if estimate.method.is_robust:
+        found.pop("outliers")
+    elif ratio > _HIDDEN_SCATTER and not (
+        ols.solution.exact or any(f.warns for f in serious(list(found.values())))
+    ):
+        found["outliers"] = Finding(
+            "outliers", "warning", (advice("outliers_elsewhere", count=len(block), ratio=ratio),)
+        )
+    return list(found.values())
+
+
+def _on_rows(estimate: Estimate, sample_fit: Estimate) -> Estimate:
+    """The sample's least squares, with what the fit says of its errors."""
+    model = (
+        "equal" if estimate.error_model == "ar1" else estimate.error_model
+    )  # its rows are too far apart
+    return replace(sample_fit, se=estimate.se, error_model=model, spec=estimate.spec)
+
+
+def _why_nothing_to_see(ols: Estimate) -> str | None:
+    return "few" if ols.df_residual < 3 else "exact" if ols.solution.exact else None
+
+
+def _of_residuals(
+    estimate: Estimate, diagnostics: Diagnostics, sigma: Finding | None, with_normality: bool
+) -> Findings:
+    if sigma and sigma.warns:  # against a wrong sigma, any row is an outlier
+        diagnostics = error_models.with_estimated_sigma(diagnostics)
+    if estimate.error_model == "ar1":
+        return _of_ar1(estimate, diagnostics, with_normality)
+    symptoms = Symptoms(diagnostics, with_normality)
+    found = unusual.of_discrete_response(diagnostics, symptoms.found)
+    if found is None:
+        found = Diagnosis(symptoms).findings(estimate.method.is_robust)
+    if estimate.se in ("hac", "cluster"):
+        found["linearity"] = error_models.shape_allowing_for(estimate, symptoms, found["linearity"])
+    if estimate.method.is_robust:
+        found |= unusual.under_robust_fit(estimate, diagnostics, found)
+    if sigma and sigma.warns and found["outliers"].warns:
+        line = diagnostics.cleaned
+        if not error_models.known_sigma(estimate.sigma, line.sigma**2 * line.df, line.df).warns:
+            found["sigma"] = replace(sigma, status="ok", advice=(advice("owed_to_outliers"),))
+    return found
+
+
+def _of_ar1(estimate: Estimate, diagnostics: Diagnostics, with_normality: bool) -> Findings:
+    plain = Trials.of(diagnostics, with_normality).symptoms()
+    if plain is None or not plain.found:
+        return {}
+    shape = error_models.shape_allowing_for(estimate, plain, plain.found["linearity"])
+    if shape.warns:
+        return {"linearity": Diagnosis(plain).findings(is_robust=False)["linearity"]} | {
+            check: skipped(check, "until_shape") for check in (*NAMES[1:], "outliers", "influence")
+        }
+    found = error_models.of_innovations(estimate, plain)
+    if len(plain.diagnostics.sample.y) < diagnostics.rows.summary.rows:
+        found["independence"] = skipped("independence", "sampled")
+    return found | {"linearity": shape}
+
+
+def _allowing_for_the_method(estimate: Estimate, found: Findings) -> Findings:
+    """A fault that the fit already deals with is no warning, and advice must suit the method."""
     allowed_for = dict(estimate.method.allows_for)
     if estimate.se != "classical":
-        allowed_for["equal_variance"] = "has_sandwich"
+        allowed_for["equal_variance"] = "has_sandwich_for_terms"
     if estimate.se in ("hac", "cluster"):
         allowed_for["independence"] = "has_sandwich"
-    if _finds_a_code(found["outliers"]):  # no method makes up for that
-        allowed_for.pop("outliers", None)
-    found |= {check: found[check].allowed_for(key) for check, key in allowed_for.items()}
-    for check in ("equal_variance", "independence"):
-        advised = found[check].advice[-1].key
-        if (
-            advised in ("advice.try_hc3", "advice.try_ar1")
-            and "se" not in estimate.method.goes_with
-        ):
-            found[check] = found[check].adding("with_least_squares")
-    if found["independence"].warns and found["linearity"].warns:
-        found["independence"] = found["independence"].adding("curve_first")
-    found["relation"] = _relation(estimate, found)
-    return [found[name] for name in ORDER]
-
-
-def _of_residuals(estimate: Estimate, diagnostics: Diagnostics) -> dict[str, Finding]:
-    outliers, influence = unusual.outliers(diagnostics), unusual.influence(diagnostics)
-    some = diagnostics.unusual_rows.outliers > 0
-    tests = Assumptions(diagnostics, without_outliers=some and estimate.method.is_robust).findings()
-    if some and not estimate.method.is_robust:
-        again = Assumptions(diagnostics, without_outliers=True).findings()
-        tests = [_compared(first, second) for first, second in zip(tests, again, strict=True)]
-        changed = unusual.conclusions_changed(diagnostics)
-        outliers = (
-            outliers.adding("robust_differs", terms=listing(changed, 6))
-            if changed
-            else outliers.adding("robust_agrees")
+    found = found | {check: found[check].allowed_for(key) for check, key in allowed_for.items()}
+    if found["independence"].warns:
+        remedy = (
+            "ar1_falls_short"
+            if estimate.error_model == "ar1"
+            else "curve_first"
+            if found["linearity"].warns
+            else "try_ar1"
         )
-        outliers = outliers if _finds_a_code(outliers) else outliers.adding("try_robust")
-    return {finding.check: finding for finding in (*tests, outliers, influence)}
+        found["independence"] = found["independence"].adding(remedy)
+    for check in ("equal_variance", "independence"):
+        needs_se = found[check].advice[-1].key in ("advice.try_hc3", "advice.try_ar1")
+        if needs_se and "se" not in estimate.method.goes_with:
+            found[check] = found[check].adding("with_least_squares")
+    return found
 
 
-def _finds_a_code(outliers: Finding) -> bool:
-    return outliers.advice[0].key.startswith("advice.missing_code")
-
-
-def _compared(with_them: Finding, without: Finding) -> Finding:
-    """Outliers can hide a fault, or look like one."""
-    if without.warns and not with_them.warns:
-        return without.adding("hidden_by_outliers")
-    if with_them.warns and not without.warns:
-        return replace(with_them, advice=with_them.advice[:1]).adding("owed_to_outliers")
-    return with_them
-
-
-def _relation(estimate: Estimate, others: dict[str, Finding]) -> Finding:
+def _relation(estimate: Estimate, others: Findings) -> Finding:
     _, f, p_value = regression_test(estimate)
     if math.isnan(p_value):
         return skipped("relation", "no_test")

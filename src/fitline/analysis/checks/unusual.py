@@ -2,19 +2,20 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from fitline.analysis.checks.diagnostics import Diagnostics
+from fitline.analysis.checks.diagnostics import Diagnostics, SubsetFit
 from fitline.analysis.checks.finding import Finding, advice, outcome, skipped
 from fitline.analysis.influence import about_the_mean
 from fitline.estimate.estimate import Estimate
-from fitline.messages import Message, listing, read_option
-from fitline.numerics import Array
-from fitline.numerics.distributions import t_p_value
+from fitline.messages import Message, listing, option, read_option
+from fitline.numerics.distributions import t_p_value, t_upper
 
 MOST_VIF = 10
+_LITTLE_WEIGHT = 0.5
 
 
 def outliers(diagnostics: Diagnostics) -> Finding:
@@ -57,38 +58,154 @@ def missing_codes(diagnostics: Diagnostics) -> Iterator[Message]:
         yield advice(key, value=code, columns=listing(columns), remedy=remedy)
 
 
-def conclusions_changed(diagnostics: Diagnostics) -> list[str]:
-    """The terms whose significance or, if significant, sign is another without the outliers."""
-    ols, line = diagnostics.ols, diagnostics.cleaned
-    factor = ols.solution.factor
+def finds_a_code(finding: Finding) -> bool:
+    return finding.advice[0].key.startswith("advice.missing_code")
 
-    def verdicts(theta: Array, errors: Array, df: float) -> Array:
-        coef = factor @ ols.uncentred(theta)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(np.sign(coef) * (t_p_value(coef / errors, df) < 0.05))
 
-    errors = line.sigma * np.sqrt(np.einsum("ij,ij->i", factor @ line.inverse, factor))
-    changed = verdicts(ols.solution.theta, ols.std_errors(factor), ols.df_tests) != verdicts(
-        line.theta, errors, line.df
+def advice_on_outliers(diagnostics: Diagnostics) -> tuple[Message, ...]:
+    ols, found = diagnostics.ols, diagnostics.unusual_rows
+    effect = advice("robust_agrees")
+    for key, line in (
+        ("trusted_differs", diagnostics.robust),
+        ("robust_differs", diagnostics.cleaned),
+    ):
+        if line and (moved := _moved_from(line, ols, ols)):
+            effect = advice(key, terms=listing(moved, 4))
+    if any(missing_codes(diagnostics)):
+        return (effect,)
+    if found.outliers > 10:
+        return effect, advice("try_robust")
+    return effect, advice(
+        "try_excluding", exclude=option(exclude=sorted(map(int, found.worst.rows)))
     )
-    changed[0] &= () not in ols.design.model.terms
-    return [ols.design.names[j] for j in np.flatnonzero(changed & ols.solution.kept)]
+
+
+def _moved_from(
+    line: SubsetFit, ols: Estimate, estimate: Estimate, tail: float = 0.025
+) -> list[str]:
+    """Each coefficient that lies outside the interval that it has on some of the rows."""
+    factor = ols.solution.factor
+    clean = ols.to_user_units(factor @ ols.uncentred(line.theta))
+    errors = line.sigma * np.sqrt(np.einsum("ij,ij->i", factor @ line.inverse, factor))
+    moved = np.abs(estimate.coef - clean) > t_upper(tail, line.df) * ols.to_user_units(errors)
+    last_first = np.roll(
+        np.arange(len(clean)), -(() in ols.design.model.terms)
+    )  # the slopes matter most
+    return [
+        f"{ols.design.names[j]} {estimate.coef[j]:.3g} → {clean[j]:.3g}"
+        for j in last_first
+        if moved[j]
+    ]
+
+
+def under_robust_fit(
+    estimate: Estimate, diagnostics: Diagnostics, found: Mapping[str, Finding]
+) -> dict[str, Finding]:
+    """Unusual rows are no warning if the method has in fact set them aside."""
+    rows, excused = diagnostics.unusual_rows, {}
+    for check, block in ("outliers", rows.worst), ("influence", rows.influential):
+        finding = found[check]
+        if not finding.warns or finds_a_code(finding) or not len(block.y):
+            continue
+        weight = float(
+            np.max(
+                estimate.method.robust_weights(estimate, block.residuals(estimate.solution.theta))
+            )
+        )
+        is_pulled = rows.outliers > 0 and bool(
+            _moved_from(diagnostics.cleaned, diagnostics.ols, estimate)
+        )
+        if weight < _LITTLE_WEIGHT and not is_pulled:
+            excused[check] = replace(
+                finding,
+                status="ok",
+                advice=(finding.advice[0], advice("has_robust", weight=weight)),
+            )
+        else:
+            remedy = "try_robust" if not estimate.method.resists_leverage else "check_entries"
+            excused[check] = replace(
+                finding,
+                advice=(
+                    finding.advice[0],
+                    advice("robust_falls_short", weight=weight),
+                    advice(remedy),
+                ),
+            )
+    return excused
+
+
+def of_discrete_response(
+    diagnostics: Diagnostics, found: Mapping[str, Finding]
+) -> dict[str, Finding] | None:
+    """A response of few values has residuals in bands, and a rare value is no outlier."""
+    ols, sample = diagnostics.ols, diagnostics.sample
+    assert sample.variables is not None
+    values, which = np.unique(sample.variables[len(ols.low) - 1], return_inverse=True)
+    shares, gaps = np.bincount(which, sample.frequencies) / sample.total(), np.diff(values)
+    is_lumped = len(values) == 2 or (len(values) <= 10 and shares.max() >= 0.5)
+    has_a_wild_value = len(values) > 2 and max(gaps[0], gaps[-1]) > 0.6 * gaps.sum()
+    if not is_lumped or has_a_wild_value or sample.total() < 5 * len(values):
+        return None
+    name = ols.design.model.response.text()
+    discrete = Finding(
+        "response",
+        "warning",
+        (advice("discrete", response=name, count=len(values), share=shares.max()),),
+    )
+    ignored = {
+        check: skipped(check, "discrete")
+        for check in ("linearity", "equal_variance", "normality", "outliers")
+    }
+    return {**found, **ignored, "response": discrete}
 
 
 def influence(diagnostics: Diagnostics) -> Finding:
     found = diagnostics.unusual_rows
-    rows = list(found.influential.rows)
+    rows, leverage = np.asarray(found.influential.rows), found.influential.leverage()
+    if len(sole := rows[leverage > diagnostics.sole_leverage]):
+        ols = diagnostics.ols
+        factor = ols.solution.factor
+        shares = np.square(
+            factor @ found.influential.z[:, leverage > diagnostics.sole_leverage]
+        ).sum(axis=1)
+        terms = [
+            name
+            for name, share, row in zip(ols.design.names, shares, factor, strict=True)
+            if share > 0.4 * row @ row
+        ]
+        terms = (
+            [name for name in terms if name != "Intercept"] or terms or list(ols.design.names[-1:])
+        )
+        sentence = advice(
+            "sole_row", count=len(sole), rows=listing(sole, 10), terms=listing(terms, 4)
+        )
+        return Finding("influence", "warning", (sentence,), float(leverage.max()), test="leverage")
     finding = outcome(
         "influence",
-        bool(rows),
+        bool(len(rows)),
         found.largest_cook,
         math.nan,
         count=len(rows),
         rows=listing(rows, 10),
     )
-    if rows:
-        return finding.adding("try_robust")
+    if len(rows):
+        return finding.adding("try_without", exclude=option(exclude=rows[:10].tolist()))
+    if together := _moving_together(diagnostics):
+        return replace(finding, status="warning", advice=together)
     return finding.adding("influence_usual") if found.largest_cook > 1 else finding
+
+
+def _moving_together(diagnostics: Diagnostics) -> tuple[Message, ...]:
+    """A few far rows that back each other up, so that leaving out any one changes little."""
+    ols, line, sample = diagnostics.ols, diagnostics.robust, diagnostics.sample
+    if line is None or line.df < 20:
+        return ()
+    rows = np.asarray(sample.rows)[np.abs(sample.residuals(line.theta)) > 3.5 * line.sigma]
+    moved = _moved_from(line, ols, ols, tail=1e-5) if 0 < len(rows) <= 10 else []
+    if not moved:
+        return ()
+    sentence = advice("move_together", rows=listing(rows, 10), terms=listing(moved, 4))
+    return sentence, advice("try_excluding", exclude=option(exclude=rows.tolist()))
 
 
 def collinearity(ols: Estimate) -> Finding:

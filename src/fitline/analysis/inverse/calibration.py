@@ -36,7 +36,8 @@ class Status(IntEnum):
     AMBIGUOUS = 2
     EXTRAPOLATED = 3
     OK = 4
-    MISSING = 5  # the reading, or something needed to calibrate it, was not given
+    BELOW_DETECTION = 5
+    MISSING = 6  # the reading, or something needed to calibrate it, was not given
 
     @property
     def label(self) -> str | None:

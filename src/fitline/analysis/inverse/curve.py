@@ -9,14 +9,20 @@ import numpy as np
 
 from fitline.analysis.fitted import FittedModel
 from fitline.analysis.prediction import new_blocks, outside_ranges, surface
-from fitline.analysis.weights import LISTED, UNKNOWN, new_weight, observation_variance
+from fitline.analysis.weights import (
+    LISTED,
+    UNKNOWN,
+    doubts_the_scatter,
+    new_weight,
+    observation_variance,
+)
 from fitline.design.values import Values
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.formula.syntax import Node
 from fitline.inputs.arguments import PerRow
 from fitline.inputs.values import open_new
-from fitline.messages import Message, listing, option, quote
+from fitline.messages import Message, listing, note, option, quote
 from fitline.numerics import Array
 from fitline.sources.block import Block, Labels, Request
 from fitline.sources.memory import MemorySource
@@ -145,4 +151,5 @@ def curve_of(estimate: Estimate, name: str, at: Mapping[str, Any], weights: PerR
 
 def need_weight(curve: Curve) -> None:
     if curve.weight == UNKNOWN:
-        raise ModelError("needs_new_weight")
+        is_doubted = doubts_the_scatter(curve.estimate)
+        raise ModelError(note("scatter_unknown") if is_doubted else "needs_new_weight")

@@ -5,17 +5,19 @@ import math
 import numpy as np
 import polars as pl
 
-from fitline.analysis.inverse.band import Edge, band_of
-from fitline.analysis.inverse.calibration import solutions
+from fitline.analysis.inverse.band import Edge, Share, band_of, share_of
+from fitline.analysis.inverse.calibration import Answers, Status, solutions
 from fitline.analysis.inverse.control import need_intervals
 from fitline.analysis.inverse.curve import Curve, curve_of
 from fitline.analysis.tables import table, table_of_rows
-from fitline.analysis.weights import UNKNOWN
+from fitline.analysis.weights import UNKNOWN, doubts_the_scatter
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.rows import FittedRows
-from fitline.messages import Message
+from fitline.messages import Message, note
 from fitline.numerics.distributions import check_probability, t_upper
+
+_USUAL_RISK = 0.01
 
 
 def sole_curve(estimate: Estimate, what: str) -> Curve:
@@ -42,6 +44,8 @@ def detection_limits(
         raise ModelError("detection_needs_line")
     blank = curve.at(np.zeros(1))
     variance = float(blank.observation_variance[0])
+    if doubts_the_scatter(estimate):
+        raise ModelError(note("scatter_unknown"))
     if curve.weight == UNKNOWN or not (variance > 0 or estimate.sigma == 0):
         raise ModelError("detection_needs_blank", x=curve.name)
     at_blank = math.sqrt(blank.mean_variance[0] + variance / replicates) / abs(slope)
@@ -72,6 +76,24 @@ def detection_limits(
         (*row, float(estimate.response.back(blank.fitted + slope * row[2])[0])) for row in limits
     ]
     return table_of_rows({"convention": str, "limit": str, "x": float, "y": float}, rows)
+
+
+def below_detection(curve: Curve, answers: Answers, share: Share) -> Answers:
+    """Marks those under DIN 32645's detection limit, where the standards come down towards 0."""
+    estimate, (low, high) = curve.estimate, curve.range
+    is_assay = estimate.design.shape.sole_predictor and estimate.columns[curve.name].kind != "date"
+    if not (is_assay and 0 <= low <= high / 3 and estimate.df_tests > 0) or curve.transforms:
+        return answers
+    step = 1e-6 * high
+    fitted, mean_variance, variance = curve.at(np.array([0, step]))
+    with np.errstate(all="ignore"):
+        sd = np.sqrt(mean_variance[0] + variance[0] * share_of(share, answers.owner))
+        limit = 2 * t_upper(_USUAL_RISK, estimate.df_tests) * sd * step / abs(fitted[1] - fitted[0])
+    # A curve that is flat at 0 has no limit by its tangent there.
+    is_below = (
+        (answers.status == Status.OK) & (answers.x < limit) & (curve.is_line | (limit < high / 3))
+    )
+    return answers._replace(status=np.where(is_below, Status.BELOW_DETECTION, answers.status))
 
 
 def standards(estimate: Estimate, rows: FittedRows) -> pl.DataFrame:

@@ -126,7 +126,7 @@ def _only_column(estimate: Estimate, source: Source) -> str:
 def _one_for_each(values: object, option: str, row_count: int, repeats: int) -> float | Array:
     """One positive number for all the readings, or one for each row of the table."""
     try:
-        array = np.asarray(values, dtype=float)
+        array: Array = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
         if array.shape in ((), (row_count,)) and (array > 0).all():
             return np.tile(array, repeats) if array.ndim else float(array)
     except (TypeError, ValueError):

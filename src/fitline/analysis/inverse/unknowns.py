@@ -6,6 +6,7 @@
 4. Put the answers back in the order of the readings, beside the table's other columns.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,9 +17,11 @@ from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inverse.band import Share, share_of
 from fitline.analysis.inverse.calibration import Answers, Status, calibrate, gathered
 from fitline.analysis.inverse.curve import Curve, curve_of, need_weight, solved_for
+from fitline.analysis.inverse.limits import below_detection
 from fitline.analysis.inverse.readings import Readings, read
 from fitline.analysis.inverse.replicates import averaged, sample_numbers
 from fitline.analysis.tables import beside, table
+from fitline.analysis.weights import doubts_the_scatter
 from fitline.errors import require_one_of, warn
 from fitline.estimate.estimate import Estimate
 from fitline.inputs.arguments import NewData, PerRow, Vector
@@ -81,6 +84,9 @@ def calibration_table(
         samples = sample_numbers(unknowns, source, sample)
         unknowns = averaged(estimate, unknowns, samples, held_columns.values(), source.name)
 
+    if doubts_the_scatter(estimate) and weights is None and not mean_response:
+        warn(note("scatter_unknown"))
+        critical = math.nan
     share, curve_weight = _share_and_weight(unknowns, mean_response)
     usable = np.isfinite(unknowns.y) & np.isfinite(share)
     parts: list[tuple[Array, Answers]] = []
@@ -91,6 +97,8 @@ def calibration_table(
             need_weight(curve)
         y = unknowns.y[members]
         answers = calibrate(curve, fitted_model, y, share_of(share, members), critical, wald)
+        if not mean_response:
+            answers = below_detection(curve, answers, share_of(share, members))
         parts.append((members, answers))
         if not mean_response:
             discordant.update(_discordant_rows(curve, unknowns, share, members, answers))

@@ -14,7 +14,7 @@ from fitline.estimate.first_pass import check_any_chosen
 from fitline.estimate.fitting import Fitted, estimate_model, variable_spec
 from fitline.estimate.groups.runs import Key, Runs, keys_in, runs_in
 from fitline.estimate.groups.summary import GroupSummary
-from fitline.estimate.options import AR1, Options
+from fitline.estimate.options import AR1, AUTO, Options
 from fitline.formula.functions import LEARNED
 from fitline.formula.model import Model
 from fitline.formula.syntax import column
@@ -61,9 +61,9 @@ class GroupedData:
 
     @cached_property
     def learns(self) -> bool:
-        """Whether center() or scale() needs each group's own constants."""
+        """Whether each group has constants of its own: for center(), scale() or its weights."""
         nodes = variable_spec(self.model, self.options).nodes
-        return any(
+        return self.options.weights == AUTO or any(
             part.op == "call" and part.value in LEARNED for node in nodes for part in node.walk()
         )
 

@@ -24,7 +24,6 @@ class RobustMethod(Method):
 
     loss: ClassVar[type[HuberLoss | BisquareLoss]] = HuberLoss
     finds: ClassVar[tuple[str, ...]] = ("scale", "threshold", "downweighted", "iterations")
-    allows_for = {"outliers": "has_robust"}  # noqa: RUF012
     is_robust = True
 
     @abstractmethod

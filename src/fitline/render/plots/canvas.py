@@ -115,6 +115,8 @@ def as_svg(figure: Figure) -> str:
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    checked_ending(path, FIGURE_ENDINGS)
-    with writing(path) as draft, own_style({}):
-        figure.savefig(draft, dpi=150)
+    ending = checked_ending(path, FIGURE_ENDINGS)
+    with own_style({}):  # in memory first: Matplotlib does not fail cleanly on a full disk
+        figure.savefig(image := io.BytesIO(), format=ending[1:], dpi=150)
+    with writing(path) as draft:
+        draft.write_bytes(image.getbuffer())

@@ -45,7 +45,8 @@ def _band(ax: Axes, context: PlotContext, also: Array | None = None) -> dict[str
     legend: dict[str, Any] = {
         context.say("fit"): ax.plot(x, fitted, color=BLUE, linewidth=2, zorder=4)[0]
     }
-    for key, (lower, upper), alpha in ("mean", edges[:2], 0.3), ("single", edges[2:], 0.12):
+    centre = "median" if context.estimate.response.transformed else "mean"
+    for key, (lower, upper), alpha in (centre, edges[:2], 0.3), ("single", edges[2:], 0.12):
         if np.isfinite(lower + upper).any():
             legend[context.say(key, level=percent(context.level))] = ax.fill_between(
                 x, lower, upper, color=BLUE, alpha=alpha, linewidth=0, zorder=2

@@ -1,0 +1,329 @@
+"""From symptoms to their cause.
+
+A curve, uneven scatter and outliers each look like the others. So each remedy is tried, the one
+that gains most likelihood leads, and a symptom that goes away under it is no warning of its own.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.analysis.checks import unusual
+from fitline.analysis.checks.assumptions import Assumptions
+from fitline.analysis.checks.finding import Finding, advice
+from fitline.analysis.checks.shape import CURVE_SHARE
+from fitline.analysis.checks.trials import Findings, Symptoms, Trials
+from fitline.estimate.auto_weights import PowerWeights, best_powers, gain_of
+from fitline.formula.syntax import column
+from fitline.messages import Message, option, quote
+from fitline.numerics import Array
+from fitline.numerics.distributions import f_p_value
+
+_SERIOUS = ("linearity", "equal_variance", "outliers")
+_MOST_ADDED_TERMS = 3
+# Breusch and Pagan's test has little power on a few standards over several decades.
+_CLEAR_GAIN, _WIDE_SPREAD = 9.0, 100.0
+
+
+class Cause(NamedTuple):
+    check: str
+    gain: float  # twice the log-likelihood that its remedy gains, less the price of choosing it
+    after: Findings | None  # what is left with the remedy; None if that was not found
+    advice: tuple[Message, ...]
+    weights: Array | None = None  # that its remedy gives the rows of the trials
+
+
+class Diagnosis:
+    def __init__(self, symptoms: Symptoms) -> None:
+        self._symptoms, self._diagnostics = symptoms, symptoms.diagnostics
+        self._has_outliers = self._diagnostics.unusual_rows.outliers > 0
+
+    def findings(self, is_robust: bool) -> Findings:
+        found = dict(self._symptoms.found)
+        if not found["equal_variance"].warns and (weights := self._clear_weights()):
+            found["equal_variance"] = _uneven_by_likelihood(weights)
+        causes = [self._outliers()] if self._has_outliers else []
+        causes += [
+            cause(self._trials, self._base)
+            for check, cause in _REMEDIES.items()
+            if found[check].warns and self._base
+        ]
+        if not causes:
+            return found
+        lead = max(causes, key=lambda cause: (self._rank(cause), cause.gain))
+        if lead.check == "outliers":
+            return self._beside_outliers(found, lead, is_robust)
+        found = _owing_to(lead, found)
+        for cause in (cause for cause in causes if found[cause.check].warns):
+            is_behind_shape = (
+                cause.check != "outliers" and cause is not lead and lead.check == "linearity"
+            )
+            found[cause.check] = _advised(
+                found[cause.check], (advice("curve_first"),) if is_behind_shape else cause.advice
+            )
+        return found
+
+    def _rank(self, cause: Cause) -> int:
+        """Outliers rank 1. A fault that shows among the other rows too, and explains them, 2."""
+        if not self._has_outliers or cause.check == "outliers" or self._base is None:
+            return 1
+        diagnostics = self._base.diagnostics
+        usual = diagnostics.outlyingness(diagnostics.sample) <= 1
+        explains = cause.after is not None and not any(
+            f.warns for c, f in cause.after.items() if c in ("outliers", cause.check)
+        )
+        if cause.check == "linearity":
+            line = self._without_outliers.line
+            best = self._without_outliers.shape.best if line.sigma > 0 else None
+            persists = best is not None and best.p_value < 0.05 and best.share > CURVE_SHARE
+            # If too few rows are left to show it, the curve must fit about as closely as they do.
+            closeness = 2 * math.log(diagnostics.ols.sigma / max(1.2 * line.sigma, 1e-300))
+            explains &= persists or (
+                line.df < 12 and cause.gain > diagnostics.ols.df_residual * closeness
+            )
+            return int(persists) + explains
+        if cause.weights is None or diagnostics.ols.spec.weights:
+            return 1
+        # These rows were chosen for lying near the line, which favours even scatter.
+        persists = gain_of(
+            cause.weights[usual], diagnostics.ols, diagnostics.sample.take(usual)
+        ) > (-5 if explains and cause.weights.max() > _WIDE_SPREAD**2 else -2)
+        return int(persists) * (1 + explains)
+
+    @cached_property
+    def _without_outliers(self) -> Assumptions:
+        return Assumptions(self._diagnostics, without_outliers=True)
+
+    def _beside_outliers(self, found: Findings, lead: Cause, is_robust: bool) -> Findings:
+        """Outliers can hide a fault too. A robust fit never saw them."""
+        found = _owing_to(lead, found)
+        for check, without in (lead.after or {}).items():
+            if is_robust or (without.warns and not found[check].warns):
+                found[check] = (
+                    without.adding("hidden_by_outliers")
+                    if without.warns and not is_robust
+                    else without
+                )
+        found["outliers"] = _advised(found["outliers"], lead.advice)
+        if not (self._base and any(found[check].warns for check in (*_REMEDIES, "influence"))):
+            return found
+        diagnostics = self._base.diagnostics
+        trials = self._trials.only(diagnostics.outlyingness(diagnostics.sample) <= 1)
+        if (clean := trials.symptoms()) is None:
+            return found
+        if found["influence"].warns and not clean.warns("influence"):
+            found["influence"] = replace(
+                found["influence"], status="ok", advice=(advice("influence_of_outliers"),)
+            )
+        for check, cause in _REMEDIES.items():
+            if found[check].warns and clean.found:
+                found[check] = _advised(found[check], cause(trials, clean).advice)
+        return found
+
+    @cached_property
+    def _trials(self) -> Trials:
+        return Trials.of(self._diagnostics, self._symptoms.with_normality)
+
+    @cached_property
+    def _base(self) -> Symptoms | None:
+        """The fit's own model, on the rows of the trials."""
+        is_whole = len(self._trials.block) == self._diagnostics.rows.summary.rows
+        base = self._symptoms if is_whole else self._trials.symptoms()
+        return base if base and base.found else None
+
+    def _clear_weights(self) -> PowerWeights | None:
+        ols = self._diagnostics.ols
+        found = [] if ols.spec.weights else best_powers(ols, self._diagnostics.sample)
+        is_clear = (
+            found
+            and found[0].gain > _CLEAR_GAIN
+            and (self._has_outliers or found[0].values.max() > _WIDE_SPREAD)
+        )
+        # Among many rows, Breusch and Pagan's test has power enough, and knows what size matters.
+        return found[0] if is_clear and ols.n < 200 else None
+
+    def _outliers(self) -> Cause:
+        """Its likelihood gives each outlier a variance of its own."""
+        clean = self._without_outliers.findings(self._symptoms.with_normality)
+        diagnostics = (self._base or self._symptoms).diagnostics
+        sample, ols, line = diagnostics.sample, diagnostics.ols, diagnostics.cleaned
+        outlying = diagnostics.outlyingness(sample) > 1
+        count, squares = sample.total(outlying), np.square(sample.residuals(line.theta))
+        usual = max(sample.total(squares * ~outlying) / (ols.n - count), 1e-300)
+        deviance = (ols.n - count) * math.log(usual) + sample.total(
+            np.log(np.where(outlying, squares, 1))
+        )
+        price = 2 * (
+            math.lgamma(ols.n + 1) - math.lgamma(count + 1) - math.lgamma(ols.n - count + 1) + count
+        )
+        gain = ols.n * math.log(ols.solution.rss / ols.n) - deviance - price
+        return Cause(
+            "outliers",
+            gain,
+            {f.check: f for f in clean},
+            unusual.advice_on_outliers(self._diagnostics),
+        )
+
+
+def _owing_to(lead: Cause, found: Findings) -> Findings:
+    if lead.after is None or (lead.check in lead.after and lead.after[lead.check].warns):
+        return found
+    # With no row left out, a trial says what becomes of every check.
+    tried = found.keys() if lead.check != "outliers" else lead.after.keys()
+    gone = [
+        c
+        for c in tried
+        if c != lead.check and found[c].warns and not (c in lead.after and lead.after[c].warns)
+    ]
+    gone = [c for c in gone if not unusual.finds_a_code(found[c])]
+    return found | {
+        c: replace(found[c], status="ok", advice=(advice(f"owed_to_{lead.check}"),)) for c in gone
+    }
+
+
+def _advised(finding: Finding, more: tuple[Message, ...]) -> Finding:
+    return replace(finding, advice=finding.advice + more)
+
+
+def _uneven_by_likelihood(weights: PowerWeights) -> Finding:
+    p_value = float(f_p_value(weights.gain, 1, math.inf))
+    return Finding(
+        "equal_variance",
+        "warning",
+        (advice("equal_variance_warning"),),
+        weights.gain,
+        p_value,
+        "power",
+    )
+
+
+def _shape(trials: Trials, base: Symptoms) -> Cause:
+    """The first formula that leaves nothing to warn of, or else the first that mends the shape."""
+    tried: list[tuple[str, float, Symptoms]] = []
+    for formula, jacobian, trial in _other_formulas(trials, base):
+        added = trial.diagnostics.ols.rank - base.diagnostics.ols.rank
+        # Only residual degrees of freedom count, or a curve through a few rows would always win.
+        share = trial.diagnostics.ols.df_residual / base.diagnostics.ols.n
+        tried.append(
+            (formula, (base.deviance - trial.deviance - jacobian) * share - 2 * added - 2, trial)
+        )
+        if not trial.warns(*_SERIOUS):
+            break
+    if not tried:
+        return Cause("linearity", -math.inf, None, (advice("look_at_the_data"),))
+    formula, gain, trial = min(
+        tried,
+        key=lambda t: (
+            t[2].warns(*_SERIOUS),
+            t[2].warns("linearity"),
+            -t[1] * t[2].warns("linearity"),
+        ),
+    )
+    if trial.warns("linearity"):
+        return Cause(
+            "linearity",
+            gain,
+            trial.found,
+            (advice("formula_helps", formula=quote(formula, 1000)), advice("look_at_the_data")),
+        )
+    return Cause(
+        "linearity", gain, trial.found, (advice("try_formula", formula=quote(formula, 1000)),)
+    )
+
+
+def _other_formulas(trials: Trials, base: Symptoms) -> Iterator[tuple[str, float, Symptoms]]:
+    """One more term, then logarithms, then further terms. A logarithm of y changes the deviance."""
+    ols = base.diagnostics.ols
+    model, larger = ols.design.model, _larger_models(trials, base)
+    yield from islice(larger, 1)
+    left, right = (
+        model.response.text(True),
+        model.formula.removeprefix(model.response.text(True) + " ~ "),
+    )
+    sides = [(left, 0.0)]
+    if model.response.op == "column" and ols.low[-1] > 0 and ols.spec.weights is None:
+        sample = base.diagnostics.sample
+        sides.append((f"log({left})", 2 * sample.total(np.log(sample.y + ols.design.centres[-1]))))
+    is_line = ols.design.shape.is_intercept_and_slope and model.terms[1][0].op == "column"  # type: ignore[union-attr]
+    for terms in [right, *[f"log({right})"] * int(is_line and ols.low[0] > 0)]:
+        for response, jacobian in sides[terms == right :]:
+            if trial := trials.symptoms(formula := f"{response} ~ {terms}"):
+                yield formula, jacobian, trial
+    yield from larger
+
+
+def _larger_models(trials: Trials, base: Symptoms) -> Iterator[tuple[str, float, Symptoms]]:
+    trial: Symptoms | None = base
+    for _ in range(_MOST_ADDED_TERMS):
+        term = (
+            trial.assumptions.shape.best
+            if trial and trial.found and (trial is base or trial.warns("linearity"))
+            else None
+        )
+        if not (trial and term and term.text):
+            return
+        formula = with_term(trial.diagnostics.ols.design.model.formula, term.text)
+        if trial := trials.symptoms(formula):
+            yield formula, 0.0, trial
+
+
+def with_term(formula: str, term: str) -> str:
+    return formula.replace(" ~ 0 + ", " ~ ", 1) if term == "1" else f"{formula} + {term}"
+
+
+def _scatter(trials: Trials, base: Symptoms) -> Cause:
+    diagnostics = base.diagnostics
+    ols, even = diagnostics.ols, base
+    if ols.spec.weights is not None:  # the weights may themselves be the fault
+        even = trials.symptoms(weights=None) or base
+        if even.found and not even.warns("equal_variance") and not _has_power(even):
+            return Cause(
+                "equal_variance",
+                base.deviance - even.deviance,
+                even.found,
+                (advice("try_no_weights"),),
+            )
+    powers = (
+        []
+        if even.diagnostics.ols.spec.weights
+        else best_powers(even.diagnostics.ols, even.diagnostics.sample)
+    )
+    for weights in powers[:3]:
+        trial = trials.symptoms(weights=weights.expression)
+        if trial and not trial.warns("equal_variance"):
+            gain = weights.gain - 2 + base.deviance - even.deviance
+            return Cause(
+                "equal_variance",
+                gain,
+                trial.found,
+                (advice("try_weights", weights=option(weights=weights.expression.text(True))),),
+                weights.values if even is base else None,
+            )
+    sizes = _smooth_weights(base)
+    smooth = trials.with_columns({"(scatter)": sizes}).symptoms(weights=column("(scatter)"))
+    gain = base.deviance - smooth.deviance - 3 * ols.rank if smooth else -math.inf
+    return Cause(
+        "equal_variance", gain, smooth.found if smooth else None, (advice("try_hc3"),), sizes
+    )
+
+
+def _has_power(symptoms: Symptoms) -> bool:
+    found = best_powers(symptoms.diagnostics.ols, symptoms.diagnostics.sample)
+    return bool(found) and found[0].gain > _CLEAR_GAIN
+
+
+def _smooth_weights(base: Symptoms) -> Array:
+    """From a regression of the residuals' sizes on the model's own columns."""
+    sample = base.diagnostics.sample
+    sizes = np.abs(sample.residuals(base.diagnostics.ols.solution.theta))
+    columns = np.vstack([np.ones(len(sizes)), sample.unweighted(sample.z)]).T
+    sd = np.maximum(columns @ np.linalg.lstsq(columns, sizes)[0], sizes.mean() / 4)
+    return np.asarray((1 if sample.roots is None else sample.roots**2) / sd**2)
+
+
+_REMEDIES = {"linearity": _shape, "equal_variance": _scatter}

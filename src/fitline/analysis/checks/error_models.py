@@ -1,0 +1,97 @@
+"""Checks in the light of what the fit says about its errors."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from fitline.analysis.checks.causes import with_term
+from fitline.analysis.checks.diagnostics import Diagnostics
+from fitline.analysis.checks.finding import SIGNIFICANCE, Finding, advice, outcome, skipped
+from fitline.analysis.checks.trials import Findings, Symptoms, Trials
+from fitline.analysis.inference import subspace_test
+from fitline.design.specify import from_names
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.fitting import estimate_model
+from fitline.estimate.options import AR1, HAC, Cluster, Options
+from fitline.numerics.distributions import f_p_value
+from fitline.sources.block import Block, as_array
+from fitline.sources.memory import MemorySource
+from fitline.sources.source import InMemory
+
+_SIGMA_RATIO = 1.1  # that the residual SD and a known sigma must differ by
+
+
+def known_sigma(sigma: float, rss: float, df: float) -> Finding:
+    if not df > 0:
+        return skipped("sigma", "few")
+    chi_squared = (math.sqrt(rss) / sigma) ** 2
+    upper, ratio = float(f_p_value(chi_squared, df, math.inf)), math.sqrt(chi_squared / df)
+    p_value = min(2 * upper, 2 * (1 - upper), 1)
+    warns = p_value < SIGNIFICANCE and not 1 / _SIGMA_RATIO < ratio < _SIGMA_RATIO
+    return outcome(
+        "sigma",
+        warns,
+        chi_squared,
+        p_value,
+        sigma=sigma,
+        sd=ratio * sigma,
+        chi_squared=chi_squared,
+        df=df,
+    )
+
+
+def with_estimated_sigma(diagnostics: Diagnostics) -> Diagnostics:
+    ols = diagnostics.ols
+    sigma = math.sqrt(ols.solution.rss / ols.df_residual)
+    return Diagnostics(
+        replace(diagnostics.rows, baseline=replace(ols, sigma=sigma, df_tests=ols.df_residual))
+    )
+
+
+def shape_allowing_for(estimate: Estimate, symptoms: Symptoms, shape: Finding) -> Finding:
+    """Correlated errors wander as a curve does. So the term is tested again, as the fit would."""
+    term = symptoms.assumptions.shape.best
+    if not (shape.warns and term and term.text):
+        return shape
+    keys = estimate.spec.keys
+    errors = (
+        {"error_cov": AR1()}
+        if estimate.error_model == "ar1"
+        else {"se": HAC() if estimate.se == "hac" else Cluster(keys[0])}
+    )
+    trials = Trials.of(symptoms.diagnostics, with_normality=False)
+    larger = trials.fitted(with_term(estimate.design.model.formula, term.text), **errors)
+    if larger is None:
+        return shape
+    model, names = larger[0], estimate.design.names
+    added = [
+        j
+        for j, name in enumerate(model.design.names)
+        if name not in names and model.solution.kept[j]
+    ]
+    space = np.linalg.qr(model.solution.factor[added].T)[0]
+    _, f, p_value = subspace_test(model, space, model.uncentred(model.solution.theta))
+    # A curve that is plain to see can pass for strongly correlated errors.
+    if not p_value >= SIGNIFICANCE or term.share > 0.9:
+        return shape
+    return Finding(
+        "linearity", "ok", (advice("linearity_ok"), advice("within_correlation")), f, p_value
+    )
+
+
+def of_innovations(estimate: Estimate, plain: Symptoms) -> Findings:
+    """The checks of an AR(1) fit's rows, each less rho times the one before it."""
+    sample, rho = plain.diagnostics.sample, estimate.details.rho
+    assert sample.variables is not None
+    columns = np.vstack([sample.z, sample.y])
+    carried = rho ** np.diff(as_array(sample.positions))  # across any gap
+    columns[:, 1:] = (columns[:, 1:] - carried * columns[:, :-1]) / np.sqrt(1 - carried**2)
+    numbers = {f"z{j}": values for j, values in enumerate(columns)}
+    source = InMemory(
+        MemorySource(numbers), Block(range(len(sample.y)), as_array(sample.rows), numbers=numbers)
+    )
+    *x, y = numbers
+    rows = estimate_model(from_names(y, x, 1, False, source), source, Options())[1]
+    found = Symptoms(Diagnostics(rows), plain.with_normality).found
+    return {check: finding for check, finding in found.items() if check != "linearity"}

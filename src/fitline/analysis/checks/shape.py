@@ -1,0 +1,145 @@
+"""Is the shape right? Each term that might be missing is tested, and so is lack of fit."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.analysis.checks.diagnostics import SubsetFit
+from fitline.analysis.checks.finding import SIGNIFICANCE, Finding, outcome, skipped
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.whitened import Whitened
+from fitline.formula.model import Factor, written
+from fitline.formula.syntax import Node, power
+from fitline.numerics import Array
+from fitline.numerics.distributions import f_p_value
+
+CURVE_SHARE = 0.05  # of the residual sum of squares, which a pattern must pass to matter
+_MOST_CURVES, _MOST_CROSSED, _MOST_COLUMNS = 30, 12, 40
+
+
+class MissingTerm(NamedTuple):
+    kind: str  # bend, interaction, intercept or lack_of_fit
+    text: str | None  # as a formula has it
+    f: float
+    p_value: float
+    share: float
+
+    @property
+    def matters(self) -> bool:
+        return self.p_value < SIGNIFICANCE and self.share > CURVE_SHARE
+
+
+class Shape:
+    def __init__(self, ols: Estimate, line: SubsetFit, sample: Whitened) -> None:
+        assert sample.variables is not None
+        self._ols, self._sample, self._variables = ols, sample, sample.variables
+        self._roots = np.ones(len(sample.y)) if sample.roots is None else sample.roots
+        self._counts = np.ones(len(sample.y)) if sample.frequencies is None else sample.frequencies
+        left, values, _ = np.linalg.svd((sample.z * np.sqrt(self._counts)).T, full_matrices=False)
+        self._basis = left[:, values > 1e-10 * values[0]]
+        self._errors = self._unexplained(sample.residuals(line.theta)[None] / line.sigma)[0]
+        self._fitted = sample.unweighted(line.theta @ sample.z)
+        tests = list(filter(None, (self._tested(*term) for term in self._terms())))
+        best = min(tests, key=lambda test: (test.p_value, -test.share), default=None)
+        # Bonferroni's p, since it is the best of several.
+        self.best = best and best._replace(p_value=min(best.p_value * len(tests), 1))
+
+    def finding(self) -> Finding:
+        test, best = self._lack_of_fit(), self.best
+        if best and (
+            test is None or (best._replace(p_value=2 * best.p_value).matters and not test.matters)
+        ):
+            test = best
+        if test is None:
+            return skipped("linearity", "no_curve")
+        finding = outcome("linearity", test.matters, test.f, test.p_value)
+        if test.kind == "lack_of_fit" or not test.matters:
+            finding = finding.adding("lack_of_fit" if test.kind == "lack_of_fit" else "curvature")
+        return (
+            finding.adding(best.kind) if best and test.matters and best.p_value < 0.05 else finding
+        )
+
+    def _terms(self) -> Iterator[tuple[str, str | None, Array]]:
+        """Each with its kind, its text and its columns."""
+        ols, model = self._ols, self._ols.design.model
+        highest: dict[int, int] = {}
+        for piece in ols.design.structure.coding.pieces:
+            highest |= {v: max(k, highest.get(v, 0)) for v, k in piece.monomial}
+        for v, k in list(highest.items())[:_MOST_CURVES]:
+            yield "bend", power(self._factor(v), k + 1).text(True), self._unit(v)[None] ** (k + 1)
+        if ols.constant is None:
+            yield "intercept", "1", np.ones((1, len(self._errors)))
+        factors: list[tuple[Factor, Array]] = [
+            (self._factor(v), self._unit(v)[None]) for v in highest
+        ]
+        for category, codes, levels in zip(
+            model.categories,
+            self._variables[len(model.variables) :],
+            ols.design.levels,
+            strict=True,
+        ):
+            if len(levels) <= _MOST_COLUMNS:
+                factors.append((category, codes == np.arange(1, len(levels))[:, None]))
+        for (a, first), (b, second) in combinations(factors[:_MOST_CROSSED], 2):
+            if len(first) * len(second) <= _MOST_COLUMNS:
+                yield (
+                    "interaction",
+                    f"{written(a)}:{written(b)}",
+                    (first[:, None] * second).reshape(-1, len(self._errors)),
+                )
+        if len(factors) > 2:  # many small interactions together, as a missing logarithm gives
+            yield "bend", None, (self._fitted / (ols.high[-1] - ols.low[-1]))[None] ** 2
+
+    def _factor(self, variable: int) -> Node:
+        node = self._ols.design.model.variables[variable]
+        return node if node.op in ("column", "call") else Node("call", (node,), "I")
+
+    def _unit(self, variable: int) -> Array:
+        """Between −1 and 1. Without a constant, centring would bring one in."""
+        low, high = self._ols.low[variable], self._ols.high[variable]
+        centre = 0 if self._ols.constant is None else low / 2 + high / 2
+        return np.asarray(
+            (self._variables[variable] - centre) / (max(high - centre, centre - low) or 1)
+        )
+
+    def _unexplained(self, rows: Array) -> Array:
+        rows = rows * np.sqrt(self._counts)
+        return np.asarray(rows - rows @ self._basis @ self._basis.T)
+
+    def _tested(self, kind: str, text: str | None, columns: Array) -> MissingTerm | None:
+        columns = columns * self._roots
+        left = self._unexplained(columns)
+        values, vectors = np.linalg.eigh(left @ left.T)
+        new = values > 1e-10 * np.square(columns).sum(axis=1).max(initial=0)
+        df_term, df = int(new.sum()), self._counts.sum() - self._basis.shape[1] - new.sum()
+        if not df_term or df < 2:
+            return None
+        explained = np.sum((left @ self._errors @ vectors[:, new]) ** 2 / values[new])
+        share = min(explained / (self._errors @ self._errors), 1 - 1e-16)
+        f = share / df_term / (1 - share) * df
+        return MissingTerm(kind, text, f, f_p_value(f, df_term, df), share)
+
+    def _lack_of_fit(self) -> MissingTerm | None:
+        """Against the scatter among replicates, where there are enough of them."""
+        model, n = self._ols.design.model, self._counts.sum()
+        inputs = np.vstack(
+            [self._variables[: len(model.predictors)], self._variables[len(model.variables) :]]
+        )
+        if not len(inputs) or len(np.unique(inputs[0])) > 0.75 * n:
+            return None
+        group = np.unique(inputs, axis=1, return_inverse=True)[1].ravel()
+        df_fit, df_pure = group.max() + 1 - self._basis.shape[1], n - group.max() - 1
+        if df_fit < 1 or df_pure < max(2, n / 4):
+            return None
+        errors, roots = self._errors, self._roots * np.sqrt(self._counts)
+        means = np.bincount(group, roots * errors) / np.bincount(group, roots**2)
+        pure, total = np.sum((errors - roots * means[group]) ** 2), errors @ errors
+        if pure < 1e-20 * total:
+            return None
+        f, share = (
+            max(total - pure, 0) / df_fit / (pure / df_pure),
+            1 - pure * (1 + df_fit / df_pure) / total,
+        )
+        return MissingTerm("lack_of_fit", None, f, f_p_value(f, df_fit, df_pure), share)

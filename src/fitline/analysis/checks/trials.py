@@ -1,0 +1,113 @@
+"""Advice is tried before it is given: on all the rows, or on a sample of many."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.analysis.checks.assumptions import Assumptions
+from fitline.analysis.checks.diagnostics import SAMPLE_ROWS, Diagnostics
+from fitline.analysis.checks.finding import Finding
+from fitline.analysis.checks.unusual import influence, outliers
+from fitline.design.specify import from_formula
+from fitline.errors import FitlineError
+from fitline.estimate.estimate import Estimate
+from fitline.estimate.fitting import estimate_model
+from fitline.estimate.options import Options
+from fitline.estimate.row_sample import RowSample
+from fitline.estimate.rows import FittedRows
+from fitline.numerics import Array
+from fitline.sources.block import Block, as_array
+from fitline.sources.memory import MemorySource
+from fitline.sources.source import InMemory, Source
+
+Findings = dict[str, Finding]
+
+_WORST_ROWS = 20  # which join the sample, so that a trial can say what becomes of them
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    """What the residuals of a least-squares fit show, whatever the cause."""
+
+    diagnostics: Diagnostics
+    with_normality: bool  # its test takes longer to import than a small fit takes
+
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(self.diagnostics, without_outliers=False)
+
+    @cached_property
+    def found(self) -> Findings:
+        ols = self.diagnostics.ols
+        if ols.solution.exact or ols.df_residual < 3:
+            return {}
+        tests = self.assumptions.findings(self.with_normality)
+        return {
+            f.check: f for f in (*tests, outliers(self.diagnostics), influence(self.diagnostics))
+        }
+
+    def warns(self, *checks: str) -> bool:
+        return any(self.found[check].warns for check in checks if check in self.found)
+
+    @property
+    def deviance(self) -> float:
+        """Minus twice the log-likelihood, but for a constant."""
+        ols = self.diagnostics.ols
+        return ols.n * math.log(max(ols.solution.rss, 1e-300)) - ols.log_det
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Other models and weights, fitted to a fit's rows."""
+
+    rows: FittedRows
+    block: Block
+    with_normality: bool
+
+    @classmethod
+    def of(cls, diagnostics: Diagnostics, with_normality: bool) -> "Trials":
+        rows, worst = (
+            diagnostics.rows,
+            as_array(diagnostics.unusual_rows.worst.positions)[:_WORST_ROWS],
+        )
+        sample = rows.fold(
+            lambda values: RowSample.of(values, SAMPLE_ROWS, worst.tolist()), RowSample.merge
+        )
+        return cls(rows, sample.block, with_normality)
+
+    def only(self, chosen: Array) -> "Trials":
+        return replace(self, block=self.block.take(np.flatnonzero(chosen)))
+
+    def with_columns(self, numbers: Mapping[str, Array]) -> "Trials":
+        return replace(self, block=replace(self.block, numbers={**self.block.numbers, **numbers}))
+
+    def fitted(
+        self, formula: str | None = None, **options: Any
+    ) -> tuple[Estimate, FittedRows] | None:
+        """None if it cannot be fitted, as where a logarithm meets a zero."""
+        spec, source = self.rows.dataset.spec, self._source
+        options = {"weights": spec.weights, "frequencies": spec.frequencies} | options
+        try:
+            model = from_formula(formula, source) if formula else self.rows.design.model
+            return estimate_model(
+                model,
+                source,
+                Options(**options),
+            )
+        except FitlineError:
+            return None
+
+    def symptoms(self, formula: str | None = None, **options: Any) -> Symptoms | None:
+        fitted = self.fitted(formula, **options)
+        return fitted and Symptoms(Diagnostics(fitted[1]), self.with_normality)
+
+    @cached_property
+    def _source(self) -> Source:
+        """It needs nothing of the fit's own source, which may be gone."""
+        labels = {name: pl.Series(dtype=pl.String) for name in self.block.labels}
+        return InMemory(MemorySource(labels | self.block.numbers), self.block)
