@@ -15,7 +15,7 @@ import fitline as fl
 DATA = pd.DataFrame(R["data"])
 DESIGN = sm.add_constant(DATA[["a", "b"]]).to_numpy()
 ERRORS = {kind: kind for kind in ("hc0", "hc1", "hc2", "hc3")}
-ERRORS |= {"cluster": fl.Cluster("site"), "hac": fl.HAC()}
+ERRORS |= {"cluster": fl.Cluster("site"), "hac": fl.HAC(3)}
 
 
 def ar1_matrix(rho, n):
@@ -108,14 +108,6 @@ def test_gls_and_ar1(gap):
         assert [found.sigma**2, found.log_likelihood, found.f] == near(
             [theirs.scale, theirs.llf, theirs.fvalue]
         )
-
-
-def test_rho_is_the_slope_of_its_own_residuals():
-    fit = fl.fit("y ~ a + b", DATA, error_cov=fl.AR1())
-    residuals = DATA.y.to_numpy() - DESIGN @ fit.coef
-    assert fit.details.rho == near(
-        residuals[1:] @ residuals[:-1] / (residuals[:-1] @ residuals[:-1]), 1e-10
-    )
 
 
 def test_singular_covariance(tmp_path, run):

@@ -190,7 +190,6 @@ def statistics(estimate: Estimate) -> Statistics:
     rss, total, explained = estimate.solution.rss, estimate.total_ss, estimate.explained
     if estimate.method.has_r_squared:
         explained = max(total - rss, 0)
-    estimated_rho = estimate.error_model == "ar1" and estimate.details.iterations is not None
     found = goodness(
         n=estimate.n,
         df=estimate.df_residual,
@@ -200,7 +199,7 @@ def statistics(estimate: Estimate) -> Statistics:
         direction=estimate.solution.theta[-1] if estimate.unknown else slope(estimate) or 1,
         known_sigma=estimate.sigma if estimate.sigma_known else None,
         log_det=estimate.log_det if estimate.testable and estimate.ols is None else math.nan,
-        parameters=estimate.rank + estimated_rho,
+        parameters=estimate.rank + estimate.rho_estimated,
     )
     _, f, p_value = regression_test(estimate)
     figures = {name: float(value) for name, value in found.items()}

@@ -2,22 +2,21 @@
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fitline.design.values import Values
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
+from fitline.estimate.reml import RestrictedLikelihood, Rho, Sensitivity, neighbours
 from fitline.estimate.rows import FittedRows
-from fitline.estimate.whitened import Whitened
+from fitline.estimate.satterthwaite import Satterthwaite
 from fitline.estimate.whitening import Sums
+from fitline.messages import note
 from fitline.numerics import Array
 from fitline.numerics.moments import Matrix, dense_gram
 from fitline.numerics.windows import Windows
-from fitline.sources.block import as_array
-
-_MOST_ITERATIONS = 10_000
 
 
 @dataclass(frozen=True)
@@ -66,54 +65,40 @@ class PraisWinsten:
         return Sums(dense_gram(whitened), -float(np.log(variances).sum()))
 
 
-class _ByGap(dict[int, Array]):
-    """Cross-products of each observation stacked on the one before, for each gap between them."""
-
-    def __add__(self, other: "_ByGap") -> "_ByGap":
-        return _ByGap({gap: self.get(gap, 0) + other.get(gap, 0) for gap in {*self, *other}})
-
-
-def _pairs(rows: Array) -> _ByGap:
-    gaps, stacked = np.diff(rows[0]), np.vstack([rows[1:, 1:], rows[1:, :-1]])
-    distinct = np.unique(gaps)
-    return _ByGap(
-        {
-            int(gap): dense_gram(stacked[:, gaps == gap] if len(distinct) > 1 else stacked)
-            for gap in distinct
-        }
-    )
-
-
-def estimate_rho(ols: Estimate, rows: FittedRows) -> tuple[float, int]:
-    """Alternate between the residuals' slope on their predecessors and the GLS fit.
-
-    One pass gives all that the iterations need. Returns rho and how many it took.
-    """
+def restricted_likelihood(ols: Estimate, rows: FittedRows) -> RestrictedLikelihood | None:
+    """None if the fit leaves no residuals to learn rho from."""
     if ols.solution.exact or not ols.df_residual:
-        return 0.0, 0
-
-    def summarise(block: Whitened) -> Windows:
-        residuals = block.residuals(ols.solution.theta) / math.sqrt(ols.solution.rss)
-        return Windows.of(np.vstack([as_array(block.positions), block.z, residuals]), 1, _pairs)
-
-    windows = rows.fold_whitened(summarise, operator.add)
-    if 1 not in windows.total:
+        return None
+    pairs = rows.fold_whitened(lambda block: neighbours(ols, block, with_gaps=True), operator.add)
+    if 1 not in pairs.total:
         raise DataError("rho_needs_neighbours")
-    size = ols.rank + 1
-    parts = {
-        gap: pairs.reshape(2, size, 2, size).swapaxes(1, 2) for gap, pairs in windows.total.items()
-    }
-    rho, residual = 0.0, np.eye(size)[-1]
-    for iteration in range(1, _MOST_ITERATIONS):
-        products = parts[1] @ residual @ residual
-        previous, rho = rho, float(products[0, 1] / products[1, 1])
-        if not abs(rho) < 1:
-            raise DataError("not_stationary", rho=rho)
-        if abs(rho - previous) < 1e-13:
-            return rho, iteration
-        gram = dense_gram(windows.head[1:])
-        for gap, part in parts.items():
-            mix = np.array([1, -(rho**gap)])
-            gram += np.einsum("i,j,ijkl", mix, mix, part) / (1 - rho ** (2 * gap))
-        residual = np.append(-np.linalg.solve(gram[:-1, :-1], gram[:-1, -1]), 1)
-    raise DataError("rho_not_converged")
+    return RestrictedLikelihood(ols, pairs)
+
+
+def allowing_for_rho(gls: Estimate, ols: Estimate, rho: Rho, slopes: Sensitivity) -> Estimate:
+    """Widen the covariance and lower the df, by the delta method, because rho is an estimate."""
+    if rho.at_limit:
+        gls = gls.noting(note("rho_at_limit", limit=round(rho.value)))
+    to_gls, identity = gls.coordinates @ ols.solution.basis, np.eye(gls.rank)
+    sd = math.sqrt(rho.variance)
+
+    # Theta moves with rho. That counts twice, as in Kenward and Roger's correction: once for the
+    # variance that it adds, and once because the plug-in variance is too small by about as much.
+    shift = to_gls @ slopes.theta * (sd * math.sqrt(gls.solution.rss / gls.df_residual) / gls.sigma)
+    gls = replace(gls, cov_factor=np.linalg.cholesky(identity + 2 * np.outer(shift, shift)))
+    if gls.sigma_known:
+        return gls
+
+    # Theta's covariance, s² I, varies with s² at a given rho, and with rho.
+    from_scale = math.sqrt(2 / gls.df_residual)
+    most = math.sqrt(2 - from_scale**2)  # which leaves one degree of freedom
+    slope = slopes.log_variance * identity + to_gls @ slopes.unscaled_cov @ to_gls.T
+    values, vectors = np.linalg.eigh(sd * slope)
+    from_rho = vectors * np.clip(values, -most, most) @ vectors.T
+    moments = Satterthwaite(identity, np.array([from_scale * identity, from_rho]))
+
+    # A new observation's interval rests on s² and on the mean level, whose df are fewer.
+    df_of_variance = 2 / (from_scale**2 + min(abs(sd * slopes.log_variance), most) ** 2)
+    df_of_mean = df_of_variance if gls.constant is None else moments.df(gls.constant[None])[0]
+    df_tests = 2 / (1 / df_of_variance + 1 / float(df_of_mean))
+    return replace(gls, satterthwaite=moments, df_tests=df_tests)

@@ -126,6 +126,10 @@ class Estimate:
         return math.isinf(self.df_tests)
 
     @property
+    def rho_estimated(self) -> bool:
+        return self.error_model == "ar1" and self.details.iterations is not None
+
+    @property
     def testable(self) -> bool:
         """Whether there is an error variance to test against."""
         return self.sigma_known or (self.df_tests > 0 and not self.solution.exact)

@@ -11,7 +11,7 @@ from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
 from fitline.estimate import generalised
 from fitline.estimate.auto_weights import df_after_choosing, powers
-from fitline.estimate.autoregressive import PraisWinsten, estimate_rho
+from fitline.estimate.autoregressive import PraisWinsten, allowing_for_rho, restricted_likelihood
 from fitline.estimate.estimate import Estimate, error_scale
 from fitline.estimate.first_pass import plan_and_summarise
 from fitline.estimate.least_squares import least_squares
@@ -97,12 +97,19 @@ def refined(ols: Estimate, rows: FittedRows, options: Options) -> Estimate:
 
 
 def _autoregressive(model: Model, dataset: Dataset, options: Options, rho: float | None) -> Fitted:
-    iterations = None
-    if rho is None:
-        rho, iterations = estimate_rho(*_whitened(model, dataset, options, independent))
-    estimate, rows = _whitened(model, dataset, options, PraisWinsten(float(rho)))
-    estimate = estimate.detailing(rho=float(rho), iterations=iterations)
-    return replace(estimate, error_model="ar1"), rows
+    def fitted_at(rho: float, iterations: int | None) -> Fitted:
+        estimate, rows = _whitened(model, dataset, options, PraisWinsten(rho))
+        return replace(estimate.detailing(rho=rho, iterations=iterations), error_model="ar1"), rows
+
+    if rho is not None:
+        return fitted_at(float(rho), None)
+    ols, rows = _whitened(model, dataset, options, independent)
+    likelihood = restricted_likelihood(ols, rows)
+    if likelihood is None:
+        return fitted_at(0.0, 0)
+    found = likelihood.maximum()
+    gls, rows = fitted_at(found.value, found.iterations)
+    return allowing_for_rho(gls, ols, found, likelihood.sensitivity(found.value)), rows
 
 
 def _generalised(model: Model, dataset: Dataset, options: Options) -> Fitted:

@@ -13,7 +13,7 @@ from fitline.settings import is_between, is_count
 
 @dataclass(frozen=True)
 class AR1:
-    """Errors with correlation rho^|i−j| between rows i and j. With no rho, it is estimated."""
+    """Errors with correlation rho^|i−j| between rows i and j. With no rho, REML finds it."""
 
     rho: float | None = None
 
@@ -32,7 +32,10 @@ class Cluster:
 
 @dataclass(frozen=True)
 class HAC:
-    """Newey–West standard errors. The default is ⌊4 (n/100)^(2/9)⌋ lags."""
+    """Newey–West standard errors. With `lags`, they are the textbook's.
+
+    Without, they have ⌊4 (n/100)^(2/9)⌋ lags and a small-sample correction.
+    """
 
     lags: int | None = None
 

@@ -1,14 +1,13 @@
 """Standard errors that trust the residuals and not the model of the errors."""
 
-import math
-import operator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from fitline.errors import DataError, ModelError
+from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
+from fitline.estimate.newey_west import newey_west
 from fitline.estimate.options import HAC, Cluster
 from fitline.estimate.rows import FittedRows
 from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
@@ -16,7 +15,6 @@ from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.numerics.moments import dense_gram
 from fitline.numerics.summaries import add_each, square_root
-from fitline.numerics.windows import Windows
 
 
 def with_sandwich(estimate: Estimate, rows: FittedRows, kind: str | Cluster | HAC) -> Estimate:
@@ -26,7 +24,7 @@ def with_sandwich(estimate: Estimate, rows: FittedRows, kind: str | Cluster | HA
     if isinstance(kind, Cluster):
         estimate, meat = _clustered(estimate, rows)
     elif isinstance(kind, HAC):
-        estimate, meat = _newey_west(estimate, rows, kind.lags)
+        estimate, meat = newey_west(estimate, rows, kind.lags)
     else:
         estimate, meat = _heteroscedastic(estimate, rows, kind)
     estimate = replace(estimate, cov_factor=square_root(meat))
@@ -90,19 +88,3 @@ def _clustered(estimate: Estimate, rows: FittedRows) -> tuple[Estimate, Array]:
     correction = count / (count - 1) * (estimate.n - 1) / estimate.df_residual  # Stata's
     estimate = replace(estimate.detailing(clusters=count), df_tests=count - 1)
     return estimate, sums.T @ sums * correction
-
-
-def _newey_west(estimate: Estimate, rows: FittedRows, given: int | None) -> tuple[Estimate, Array]:
-    lags = math.floor(4 * (estimate.n / 100) ** (2 / 9) + 1e-12) if given is None else int(given)
-    if lags >= estimate.n:
-        raise ModelError("too_many_lags", lags=lags, rows=estimate.n)
-
-    def measure(scores: Array) -> Array:
-        """Bartlett's weights are what squaring the moving sums gives."""
-        running = np.cumsum(np.pad(scores, ((0, 0), (1, 0))), axis=1)
-        return dense_gram(running[:, lags + 1 :] - running[:, : -lags - 1]) / (lags + 1)
-
-    windows = rows.fold_whitened(
-        lambda block: Windows.of(_scores(estimate, block), lags, measure), operator.add
-    )
-    return estimate.detailing(lags=lags), windows.padded() * estimate.n / estimate.df_residual

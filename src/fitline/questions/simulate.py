@@ -66,7 +66,9 @@ class Simulate(Question):
     def table(self, like: FittedModel | None, level: float) -> pl.DataFrame:
         """`like` is the fit to imitate, unless x and the coefficients are given."""
         truth = self._truth(like)
-        rho = like.estimate.details.rho if like and self.rho is None else self.rho
+        rho = self.rho
+        if rho is None and like and like.estimate.error_model == "ar1":
+            rho = like.estimate.details.rho
         noise = self._noise(truth, rho)
         return simulation.simulate(truth, noise, self.methods, self.replications, level, self.seed)
 

@@ -6,6 +6,7 @@ _SYMBOLS = {
     r"\bar{x}": "x̄", r"\bar{y}": "ȳ", r"\hat{y}": "ŷ", r"\hat{a}": "â", r"\hat{b}": "b̂",
     r"\sum ": "Σ", r"\times": "×", r"\pm": "±", r"\sigma": "σ", r"\varepsilon": "ε", r"\beta": "β",
     r"\pi": "π", r"\lambda": "λ", r"\delta": "δ", r"\Delta": "Δ", r"\chi": "χ", r"\sim": "~",
+    r"\rho": "ρ", r"\ln": "ln",
     r"\exp": "exp", r"\infty": "∞", r"\Rightarrow": "⇒", r"\quad": "", r"\,": "",
 }  # fmt: skip
 _RAISED = str.maketrans("0123456789-T", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ")

@@ -86,8 +86,10 @@ def method_line(estimate: Estimate, audience: Audience) -> str:
     keys = [f"method.{estimate.method.name}", f"errors.{estimate.error_model}", f"se.{estimate.se}"]
     if weights is not None and not estimate.needs_weights:
         keys[1], details["weights"] = "errors.expression", weights.text()
-    if estimate.error_model == "ar1" and estimate.details.iterations is not None:
+    if estimate.rho_estimated:
         keys[1] = "errors.ar1_estimated"
+    if estimate.se == "hac" and estimate.satterthwaite is not None:
+        keys[2] = "se.hac_corrected"
     if estimate.cov_factor is None:
         keys[2] = "se.classical"
     parts = filter(None, (audience.say(key, **details) for key in keys))

@@ -242,9 +242,9 @@ def _number(value: Any) -> Any:
 
 
 def _note_record(remark: Message) -> list[Any]:
-    """An option that it advises is an object, so that each front end can spell it."""
+    """A note may quote a row that was skipped, and no text of the file's is saved."""
     values = {name: vars(v) if isinstance(v, Option) else v for name, v in remark.values.items()}
-    return [remark.key, values]
+    return [remark.key, values | ({"text": "…"} if "text" in values else {})]
 
 
 def _message(saved: list[Any]) -> Message:

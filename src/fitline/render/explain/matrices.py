@@ -42,6 +42,9 @@ def solve_in_matrices(
     sheet.text(f"errors_{estimate.error_model}", rho=number(estimate.details.rho))
     sheet.maths("Q", rf"(y - X \beta)^{{T}}{middle} (y - X \beta)")
     sheet.text("least_squares")
+    if estimate.rho_estimated and estimate.cov_factor is not None:
+        sheet.text("rho_by_reml")
+        sheet.maths("D", r"\ln |V| + \ln |X^{T} V^{-1} X| + (n - p) \ln Q")
 
     sheet.section("normal_matrices")
     xx, xy, _ = normal_equations(ols)
@@ -94,8 +97,17 @@ def _variance_and_tests(sheet: Sheet, estimate: Estimate, level: float) -> None:
         sheet.maths(r"\chi^{2}", r"\frac{SSR}{\sigma^{2}}", r"\frac{@ssr}{@s2}", "@f")
     else:
         sheet.maths("s^{2}", r"\frac{RSS}{n - p}", r"\frac{@rss}{@df}", "@s2")
-        if estimate.se == "classical":
+        if estimate.rho_estimated and estimate.cov_factor is not None:
+            sheet.text("allowing_for_rho")
+            sheet.maths(
+                "C",
+                r"s^{2} (X^{T} V^{-1} X)^{-1} + 2 Var(\rho) g g^{T}, \quad g",
+                r"\frac{db}{d\rho}",
+            )
+        elif estimate.se == "classical":
             sheet.maths("F", r"\frac{SSR / k}{s^{2}}", r"\frac{@ssr / @k}{@s2}", "@f")
         else:
             sheet.text("sandwich")
+            if estimate.se == "hac" and estimate.satterthwaite is not None:
+                sheet.text("newey_west_corrected", rho=number(estimate.details.rho))
     sheet.maths("R^{2}", r"\frac{SSR}{SSR + RSS}", r"\frac{@ssr}{@tss}", "@r2")
