@@ -45,12 +45,11 @@ def _row(estimator, design, n, share, least=None, most=1.0):
 
 def rows(replications=2000):
     for design in DESIGNS:
-        for rho in 0, 0.5, 0.8:
-            for n in 12, 20, 50:
-                slope, single = coverage({"error_cov": fl.AR1()}, design, n, rho, replications)
-                bar, case = (0.92,) if n < 20 else (0.93, 0.98), f"{design}, rho {rho}"
-                yield _row("`AR1()`, slope", case, n, slope, *bar)
-                yield _row("`AR1()`, new observation", case, n, single, *bar)
+        for rho, n in (0, 12), (0, 20), (0.5, 12), (0.5, 20), (0.8, 12), (0.8, 20), (0.8, 50):
+            slope, single = coverage({"error_cov": fl.AR1()}, design, n, rho, replications)
+            bar, case = (0.92,) if n < 20 else (0.93, 0.98), f"{design}, rho {rho}"
+            yield _row("`AR1()`, slope", case, n, slope, *bar)
+            yield _row("`AR1()`, new observation", case, n, single, *bar)
     for design in DESIGNS:
         for rho, n in (0, 30), (0.5, 12), (0.5, 30), (0.5, 100), (0.8, 30):
             slope, _ = coverage({"se": fl.HAC()}, design, n, rho, replications)

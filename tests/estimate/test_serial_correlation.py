@@ -79,6 +79,13 @@ def test_rho_at_its_limit_is_noted():
     assert np.isfinite(fit.std_error).all()
 
 
+def test_one_residual_says_nothing_of_rho():
+    fit = fl.fit(x=[1, 2, 3], y=[1, 3, 2.5], error_cov=fl.AR1())
+    half = fit.coefficients()["upper"].to_numpy() - fit.coef
+    assert fit.details.rho == 0
+    assert half == near(stats.t.isf(0.025, 1) * fit.std_error)
+
+
 def test_known_sigma_stays_known_with_an_estimated_rho():
     x, y = series(40)
     table = fl.fit(x=x, y=y, error_cov=fl.AR1(), sigma=1.5).coefficients()

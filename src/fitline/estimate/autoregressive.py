@@ -91,7 +91,7 @@ def allowing_for_rho(gls: Estimate, ols: Estimate, rho: Rho, slopes: Sensitivity
 
     # Theta's covariance, s² I, varies with s² at a given rho, and with rho.
     from_scale = math.sqrt(2 / gls.df_residual)
-    most = math.sqrt(2 - from_scale**2)  # which leaves one degree of freedom
+    most = math.sqrt(2 - 2 / gls.df_residual)  # which leaves one degree of freedom
     slope = slopes.log_variance * identity + to_gls @ slopes.unscaled_cov @ to_gls.T
     values, vectors = np.linalg.eigh(sd * slope)
     from_rho = vectors * np.clip(values, -most, most) @ vectors.T
