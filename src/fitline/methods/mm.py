@@ -15,6 +15,7 @@ from fitline.estimate.robust.descent import MOST_STEPS, BisquareLoss, Rows, mini
 from fitline.estimate.robust.finish import clean_sigma, finish, finish_exact, rounding_floor
 from fitline.estimate.robust.method import RobustMethod
 from fitline.estimate.robust.row_cache import RowCache
+from fitline.estimate.robust.subsets import BREAKDOWN_CUTOFF, ROUGH, STANDARD, THOROUGH, best_planes
 from fitline.estimate.whitened import Whitened
 from fitline.messages import wanted
 from fitline.numerics import Array
@@ -24,8 +25,9 @@ from fitline.sources.block import as_array
 
 T = TypeVar("T")
 
-BREAKDOWN_CUTOFF, EFFICIENT_CUTOFF = 1.54764, 4.685061
-_SUBSETS, _FINALISTS, _SEARCH_ROWS = 500, 5, 1000
+EFFICIENT_CUTOFF = 4.685061
+_SEARCH_ROWS = 1000
+_MOST_ROWS_SEARCHED_THOROUGHLY = 200
 
 
 @register
@@ -64,7 +66,8 @@ class _SearchRows:
 def _mm(ols: Estimate, cache: RowCache, seed: int) -> Estimate:
     floor = rounding_floor(ols, cache.sample)
     few = _search_rows(cache, seed)
-    starts = _candidates(few.block, ols.solution.theta, floor, np.random.default_rng(seed))
+    search = THOROUGH if len(few.block.y) <= _MOST_ROWS_SEARCHED_THOROUGHLY else STANDARD
+    starts = best_planes(few.block, ols.solution.theta, floor, search, seed)
     precision = 1e-10 if few.n == cache.n else 1e-3
     start, scale = min((_s_estimate(few, *c, floor, precision) for c in starts), key=lambda c: c[1])
     if few.n < cache.n:
@@ -85,7 +88,7 @@ def rough_mm(ols: Estimate, sample: Whitened) -> tuple[Array, float]:
     """theta and the scale from some of the rows, good enough to tell outliers by."""
     floor, few = rounding_floor(ols, sample), _SearchRows(sample, int(sample.total()))
     searched = sample.sampled(_SEARCH_ROWS / len(sample.y), seed=1)
-    start = _candidates(searched, ols.solution.theta, floor, np.random.default_rng(0), 100)[0]
+    start = best_planes(searched, ols.solution.theta, floor, ROUGH, seed=0)[0]
     theta, scale = _s_estimate(few, *start, floor, 1e-3)
     scale = max(scale, 1e3 * floor)
     loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
@@ -107,46 +110,6 @@ def _search_rows(cache: RowCache, seed: int) -> _SearchRows:
         block = block.take(np.sort(chosen))
         block = Whitened.joined([block, heavy.take(~np.isin(heavy.positions, block.positions))])
     return _SearchRows(block, int(block.total()))
-
-
-def _candidates(
-    block: Whitened, ols: Array, floor: float, rng: np.random.Generator, count: int = _SUBSETS
-) -> list[tuple[Array, float]]:
-    """Planes through random subsets, each improved twice; the best few, with their scales."""
-    rank, length = block.z.shape
-    counts = np.ones(length) if block.frequencies is None else block.frequencies
-    subsets = np.argpartition(rng.random((count, length)), rank - 1, axis=1)[:, :rank]
-    # What a subset cannot determine, such as a level that it lacks, stays as in least squares.
-    inverses = np.linalg.pinv(block.z.T[subsets], rcond=1e-13)
-    thetas = ols + np.einsum("ijk,ik->ij", inverses, block.residuals(ols)[subsets])
-    thetas = np.vstack([thetas, ols])
-    share = (counts.sum() - rank) / 2
-
-    def scales_of(residuals: Array, rounds: int) -> Array:
-        scales: Array = np.maximum(np.median(np.abs(residuals), axis=1) / 0.6745, floor / 2)[
-            :, None
-        ]
-        for _ in range(rounds):
-            slack = BisquareLoss(BREAKDOWN_CUTOFF * scales).slack(residuals)
-            scales *= np.sqrt((1 - slack * slack * slack) @ counts / share)[:, None]
-            scales = np.maximum(scales, floor / 2)
-        return scales
-
-    for keep in (count // 5, _FINALISTS):
-        residuals = block.y - thetas @ block.z
-        weights = (
-            BisquareLoss(BREAKDOWN_CUTOFF * scales_of(residuals, 1)).weights(residuals) * counts
-        )
-        grams = np.array([(block.z * row) @ block.z.T for row in weights])
-        steps = (
-            np.linalg.pinv(grams, rcond=1e-14, hermitian=True)
-            @ ((weights * residuals) @ block.z.T)[..., None]
-        )
-        thetas = thetas + steps[..., 0]
-        scales = scales_of(block.y - thetas @ block.z, 2 if keep > _FINALISTS else 12)[:, 0]
-        best = np.argsort(scales, kind="stable")[:keep]
-        thetas, scales = thetas[best], scales[best]
-    return list(zip(thetas, scales.tolist(), strict=True))
 
 
 def _s_estimate(
