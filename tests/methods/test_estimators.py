@@ -142,7 +142,7 @@ def test_ridge():
     fit = fl.fit("y ~ a + b + g", DATA, method=fl.Ridge(7))
     assert fit.coef == near(R["ridge"]["coef"], 1e-10)
     assert fit.coefficients().null_count().row(0) == (0, 0, 0, 5, 5, 5, 5)
-    assert row(fit.predict(pl.from_pandas(DATA)), "lower", "mean_lower") == [None, None]
+    assert row(fit.predict(pl.from_pandas(DATA)), "mean_lower", "mean_upper") == [None, None]
     assert "biased" in str(fit)
 
 
@@ -199,7 +199,7 @@ def test_huber_is_statsmodels_rlm(seed, n):
     x = rng.normal(size=(n, 2))
     y = x @ [1, 2] + rng.standard_t(2, n)
     theirs = sm.RLM(y, sm.add_constant(x)).fit(conv="coefs", tol=1e-13, maxiter=5000)
-    ours = fl.fit(x=x, y=y, method="huber")
+    ours = fl.fit(x=x, y=y, method=fl.Huber(small_sample=False))
     assert [*ours.coef, ours.details.scale, *ours.std_error] == near(
         [*theirs.params, theirs.scale, *theirs.bse], 1e-7, 1e-9
     )
@@ -218,7 +218,7 @@ def test_huber_against_r():
     [("mm", "a + b + g", None), ("mm_far", "far + b", None), ("mm_weighted", "a + b", "w")],
 )
 def test_mm_is_lmrob(case, right, weights):
-    fit = fl.fit(f"wild ~ {right}", DATA, method="mm", weights=weights)
+    fit = fl.fit(f"wild ~ {right}", DATA, method=fl.MM(small_sample=False), weights=weights)
     assert [*fit.coef, fit.details.scale] == near([*R[case]["coef"], R[case]["scale"]], 1e-7)
     assert fit.std_error == near(R[case]["se"], 1e-5)
 
@@ -232,7 +232,7 @@ def test_no_spread_left(method):
     assert fit.coefficients()["p_value"].null_count() == 2
 
 
-@pytest.mark.parametrize("method", ["huber", "mm"])
+@pytest.mark.parametrize("method", [fl.Huber(small_sample=False), "mm"])
 def test_how_wild_an_outlier_is_makes_no_difference(method):
     fits = [
         fl.fit("y ~ a + b", DATA.assign(y=DATA.y.mask(DATA.index == 3, size)), method=method)

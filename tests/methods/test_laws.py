@@ -20,7 +20,7 @@ def answers(name, data, **options):
 
 
 def same(expected):
-    return near(expected, 2e-7)  # a minimum, such as ridge's penalty, has half the digits
+    return near(expected, 2e-7)
 
 
 @every

@@ -76,10 +76,8 @@ def test_every_engine_gives_the_same_fit(client, data, parts, engine, name):
     expected = fl.fit(FORMULA, data, **ESTIMATORS[name])
     found = fl.fit(FORMULA, ENGINES[engine](data, parts), **ESTIMATORS[name])
     assert (found.terms, found.statistics.n) == (expected.terms, expected.statistics.n)
-    assert found.std_error == near(expected.std_error, 1e-6 if name == "ridge" else 1e-9)
-    assert (found.coef - expected.coef) / expected.std_error == near(
-        [0] * 7, abs=1e-5 if name == "ridge" else 1e-7
-    )
+    assert found.std_error == near(expected.std_error, 1e-9)
+    assert (found.coef - expected.coef) / expected.std_error == near([0] * 7, abs=1e-7)
 
 
 @pytest.mark.parametrize("method", ["modified", "huber", "mm"])

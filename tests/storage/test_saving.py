@@ -38,6 +38,7 @@ def test_ill_conditioned_to_the_last_digit(tmp_path):
     assert everything(fl.load(tmp_path / "m.json"), x, {}) == everything(fit, x, {})
 
 
+@pytest.mark.filterwarnings("ignore:.*leave-one-out")
 @pytest.mark.parametrize("case", ["ols", "weighted", "mm", "ridge"])
 def test_files_of_format_1_still_open(case):
     fit = fl.load(FORMAT_1 / f"{case}.json")

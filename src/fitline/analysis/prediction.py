@@ -17,6 +17,7 @@ from fitline.errors import warn
 from fitline.estimate.estimate import Estimate
 from fitline.formula.response import Response
 from fitline.inputs.arguments import PerRow
+from fitline.messages import note
 from fitline.numerics import Array
 from fitline.numerics.distributions import check_probability, t_critical
 from fitline.numerics.moments import Matrix
@@ -111,6 +112,17 @@ def _in_user_units(response: Response, columns: dict[str, Array]) -> dict[str, A
     return result
 
 
+def _biased_multiplier(estimate: Estimate, level: float, approximate: bool) -> float:
+    """What stands for t in a biased fit's interval for a new observation.
+
+    Such a fit has no tests, but its leave-one-out errors have an SD and df of their own.
+    """
+    sd, df = estimate.details.prediction_sd, estimate.details.prediction_df
+    if sd is None or not estimate.sigma > 0:
+        return np.nan
+    return float(t_critical(level, np.inf if approximate else df) * sd / estimate.sigma)
+
+
 class Predictor:
     """Turns each of `blocks` into its table."""
 
@@ -129,6 +141,8 @@ class Predictor:
         self._weight, why_unknown = new_weight(estimate, source, weights)
         if why_unknown:
             warn(why_unknown)
+        if not estimate.method.has_tests and "prediction_sd" not in estimate.details.found:
+            warn(note("no_leave_one_out"))
         if not carry:  # nothing else would say which row an answer is for
             source.require_order()
         listed = self._weight == LISTED
@@ -161,7 +175,10 @@ class Predictor:
         noise = observation_variance(estimate, self._weight, block.numbers)
         noise = values.pick(noise) if noise.ndim else noise
         mean_half = critical * errors
-        if self._approximate:
+        if not estimate.method.has_tests:
+            variance = noise if self._approximate else errors * errors + noise
+            half = _biased_multiplier(estimate, self._level, self._approximate) * np.sqrt(variance)
+        elif self._approximate:
             half = t_critical(self._level, np.inf if critical > 0 else np.nan) * np.sqrt(noise)
         else:
             half = critical * np.sqrt(errors * errors + noise)

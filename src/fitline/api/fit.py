@@ -11,7 +11,7 @@ from fitline.analysis import inference, influence
 from fitline.analysis.anova import anova
 from fitline.analysis.fitted import FittedModel
 from fitline.analysis.inference import Statistics
-from fitline.errors import ModelError, audience_for
+from fitline.errors import ModelError, audience_for, warn
 from fitline.estimate.details import Details
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.notes import notes_on
@@ -26,7 +26,7 @@ from fitline.inputs.arguments import (
 )
 from fitline.inputs.opening import is_dask
 from fitline.inputs.values import lazily, like_input
-from fitline.messages import Message, listing
+from fitline.messages import Message, listing, note
 from fitline.numerics import Array
 from fitline.questions.calibrate import Calibrate
 from fitline.questions.check import Check
@@ -265,10 +265,15 @@ class Fit:
         return influence.dfbetas(self._estimate, self._model.numbered_rows("dfbetas"))
 
     def vif(self) -> pl.DataFrame:
-        """`term, vif`: how much collinearity inflates each coefficient's variance."""
+        """`term, vif`: how much collinearity inflates each coefficient's variance.
+
+        The factors are those of least squares. Ridge's own are smaller, and it warns of that.
+        """
         if self._estimate.method.has_leverage:
             return influence.vif(self._estimate)
-        return influence.vif(self._model.checked_rows("vif").baseline)
+        ols = self._model.checked_rows("vif").baseline
+        warn(note("vif_of_ols"))
+        return influence.vif(ols)
 
     def check(self, lang: str = "en") -> pl.DataFrame:
         """Whether the fit can be trusted: `check, statistic, p_value, status, advice`."""

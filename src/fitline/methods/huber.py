@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fitline.errors import require
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.method import register
+from fitline.estimate.robust.covariance import small_sample_factor
 from fitline.estimate.robust.descent import MOST_STEPS, HuberLoss, minimise, not_converged
 from fitline.estimate.robust.finish import (
     NORMAL_MEDIAN_SIZE,
@@ -13,7 +14,7 @@ from fitline.estimate.robust.finish import (
     finish_huber,
     rounding_floor,
 )
-from fitline.estimate.robust.method import RobustMethod
+from fitline.estimate.robust.method import RobustMethod, small_sample_setting
 from fitline.estimate.robust.row_cache import RowCache
 from fitline.messages import wanted
 from fitline.numerics import Array
@@ -25,9 +26,13 @@ _PRECISION = 1e-11
 @register
 @dataclass(frozen=True)
 class Huber(RobustMethod):
-    """Huber's loss with the threshold at k × the residuals' own median absolute scale."""
+    """Huber's loss with the threshold at k × the residuals' own median absolute scale.
+
+    `small_sample=False` gives Huber's own standard errors, which are statsmodels' H1.
+    """
 
     k: float = setting(float, "Huber's constant (1.345).", "K", default=1.345, name="huber_k")
+    small_sample: bool = small_sample_setting()
 
     name = "huber"
 
@@ -35,10 +40,10 @@ class Huber(RobustMethod):
         require(is_between(self.k, 0), "huber_k", self.k, wanted("positive"))
 
     def minimise(self, ols: Estimate, cache: RowCache) -> Estimate:
-        return _with_iterated_scale(ols, cache, self.k)
+        return _with_iterated_scale(ols, cache, self)
 
 
-def _with_iterated_scale(ols: Estimate, cache: RowCache, k: float) -> Estimate:
+def _with_iterated_scale(ols: Estimate, cache: RowCache, method: Huber) -> Estimate:
     """Find the scale that its own fit gives back, by secants within a bracket."""
     theta, floor = ols.solution.theta, rounding_floor(ols, cache.sample)
     scale = cache.median_size(theta) / NORMAL_MEDIAN_SIZE
@@ -47,11 +52,14 @@ def _with_iterated_scale(ols: Estimate, cache: RowCache, k: float) -> Estimate:
     for iteration in range(1, MOST_STEPS):
         if scale <= floor:
             return finish_exact(ols, cache, theta, floor, iteration)
-        loss, enough = HuberLoss(k * scale), _PRECISION * scale + floor / 100
+        loss, enough = HuberLoss(method.k * scale), _PRECISION * scale + floor / 100
         theta = minimise(cache, loss, theta, scale, enough + 1e-4 * min(abs(gap), scale))[0]
         gap = cache.median_size(theta) / NORMAL_MEDIAN_SIZE - scale
         if abs(gap) <= enough and scale > 10 * floor:
-            return finish_huber(ols, cache, theta, loss, scale, scale=scale, iterations=iteration)
+            factor = small_sample_factor(cache, theta, loss, scale) if method.small_sample else None
+            return finish_huber(
+                ols, cache, theta, loss, scale, factor, scale=scale, iterations=iteration
+            )
         if abs(gap) > 1e-5 * scale:  # smaller gaps may be owed to the loose tolerance
             low, high = (scale, high) if gap > 0 else (low, scale)
         target, start = scale + gap, theta

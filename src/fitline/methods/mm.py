@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from fitline.errors import DataError, require
+from fitline.errors import require
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.method import register
+from fitline.estimate.robust.covariance import small_sample_factor, weighted_basis
 from fitline.estimate.robust.descent import MOST_STEPS, BisquareLoss, Rows, minimise, not_converged
 from fitline.estimate.robust.finish import clean_sigma, finish, finish_exact, rounding_floor
-from fitline.estimate.robust.method import RobustMethod
+from fitline.estimate.robust.method import RobustMethod, small_sample_setting
 from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.robust.subsets import BREAKDOWN_CUTOFF, ROUGH, STANDARD, THOROUGH, best_planes
-from fitline.estimate.whitened import Whitened
-from fitline.messages import wanted
+from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
+from fitline.messages import listing, note, wanted
 from fitline.numerics import Array
 from fitline.numerics.summaries import add_each, square_root, uniform_by_position
 from fitline.settings import is_count, setting
@@ -33,9 +34,14 @@ _MOST_ROWS_SEARCHED_THOROUGHLY = 200
 @register
 @dataclass(frozen=True)
 class MM(RobustMethod):
-    """Bisquare MM: 50% breakdown and 95% efficiency. It also resists outliers in x."""
+    """Bisquare MM: 50% breakdown and 95% efficiency. It also resists outliers in x.
+
+    `small_sample=False` gives the standard errors of R's `lmrob`, which allow for uneven scatter
+    but need many rows.
+    """
 
     seed: int = setting(int, "Seed of the random search (0).", "N", default=0)
+    small_sample: bool = small_sample_setting()
 
     name = "mm"
     resists_leverage = True
@@ -49,7 +55,7 @@ class MM(RobustMethod):
         return self.seed
 
     def minimise(self, ols: Estimate, cache: RowCache) -> Estimate:
-        return _mm(ols, cache, self.seed)
+        return _mm(ols, cache, self)
 
 
 @dataclass
@@ -63,8 +69,8 @@ class _SearchRows:
         return summarise(self.block)
 
 
-def _mm(ols: Estimate, cache: RowCache, seed: int) -> Estimate:
-    floor = rounding_floor(ols, cache.sample)
+def _mm(ols: Estimate, cache: RowCache, method: MM) -> Estimate:
+    floor, seed = rounding_floor(ols, cache.sample), method.seed
     few = _search_rows(cache, seed)
     search = THOROUGH if len(few.block.y) <= _MOST_ROWS_SEARCHED_THOROUGHLY else STANDARD
     starts = best_planes(few.block, ols.solution.theta, floor, search, seed)
@@ -77,10 +83,17 @@ def _mm(ols: Estimate, cache: RowCache, seed: int) -> Estimate:
     loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
     theta, steps = minimise(cache, loss, start, scale, 1e-11 * scale + floor / 100)
     sigma = clean_sigma(cache, theta, scale)
-    cov_factor = _cov_factor(cache, theta, start, scale) * (scale / sigma)
+    if sigma <= floor:  # just half the spare rows are off the plane, so any small scale fits them
+        return finish_exact(ols, cache, theta, floor, steps)
+    if method.small_sample:
+        factor = small_sample_factor(cache, theta, loss, scale)
+    else:
+        basis = weighted_basis(cache, theta, loss)
+        factor = _sandwich_factor(cache, theta, start, scale, basis) * scale
+        ols = _without_lone_rows(ols, cache, theta, loss, basis)
     details = {"scale": scale, "threshold": EFFICIENT_CUTOFF * scale, "iterations": steps}
     return finish(
-        ols, cache, theta, loss, noticeable=0.5, sigma=sigma, cov_factor=cov_factor, **details
+        ols, cache, theta, loss, noticeable=0.5, sigma=sigma, cov_factor=factor / sigma, **details
     )
 
 
@@ -150,20 +163,32 @@ def _m_scale(rows: Rows, theta: Array, scale: float, floor: float) -> float:
     raise not_converged()
 
 
-def _cov_factor(cache: RowCache, theta: Array, start: Array, scale: float) -> Array:
+def _without_lone_rows(
+    ols: Estimate, cache: RowCache, theta: Array, loss: BisquareLoss, basis: Array
+) -> Estimate:
+    """The fit passes through a row of leverage 1, so a sandwich sees no error there."""
+
+    def summarise(block: Whitened) -> tuple[list[int], list[Array]]:
+        z = basis.T @ block.z
+        leverage = np.einsum("ij,ij->j", z, z) * loss.weights(block.residuals(theta))
+        alone = np.flatnonzero(1 - leverage < FULL_LEVERAGE)
+        return [int(block.rows[i]) for i in alone], list((basis @ z[:, alone]).T)
+
+    rows, pulls = cache.fold(summarise, add_each)
+    if not rows:
+        return ols
+    directions = np.array(pulls).T / np.linalg.norm(pulls, axis=1)
+    remark = note("full_leverage", count=len(rows), rows=listing(rows, 5))
+    return replace(ols.noting(remark), no_variance=directions)
+
+
+def _sandwich_factor(
+    cache: RowCache, theta: Array, start: Array, scale: float, basis: Array
+) -> Array:
     """A factor of the covariance of Croux, Dhaene and Hoorelbeke, in units of the scale.
 
     It holds under unequal and skewed errors, and allows for the scale being estimated.
     """
-    # Outliers in x leave Z far from orthonormal on the rows that count; this mends that first.
-    loss = BisquareLoss(EFFICIENT_CUTOFF * scale)
-    triangle = cache.fold(
-        lambda block: np.linalg.qr((block.z * loss.slack(block.residuals(theta))).T, mode="r"),
-        lambda a, b: np.linalg.qr(np.vstack([a, b]), mode="r"),
-    )
-    if np.linalg.cond(triangle) > 1e7:
-        raise DataError("mm_undetermined")
-    inverse = np.linalg.inv(triangle)
 
     def summarise(block: Whitened) -> tuple[Any, ...]:
         u, counts = (
@@ -173,7 +198,7 @@ def _cov_factor(cache: RowCache, theta: Array, start: Array, scale: float) -> Ar
         slack = BisquareLoss(EFFICIENT_CUTOFF).slack(u)
         first = BisquareLoss(BREAKDOWN_CUTOFF * scale).slack(block.residuals(start))
         psi, slope, rho = u * slack**2, slack * (5 * slack - 4) * counts, 1 - first**3
-        z = inverse.T @ block.z
+        z = basis.T @ block.z
         return (
             (z * slope) @ z.T,
             (z * (psi * psi * counts)) @ z.T,
@@ -190,5 +215,5 @@ def _cov_factor(cache: RowCache, theta: Array, start: Array, scale: float) -> Ar
         - np.outer(scale_effect, shared)
         - np.outer(shared, scale_effect)
     )
-    cov_factor: Array = inverse @ np.linalg.solve(bread, square_root(meat))
+    cov_factor: Array = basis @ np.linalg.solve(bread, square_root(meat))
     return cov_factor

@@ -15,6 +15,7 @@ from fitline.numerics import Array
 from fitline.settings import is_between, setting
 
 _TRACE_POINTS = 50
+_BISECTIONS = 44  # from a step of the grid to about 14 digits
 _MOST_DF_SHARE = 0.9  # of the rows, where least squares would pass through every one
 
 
@@ -30,7 +31,8 @@ class Ridge(Method):
     standardize: bool = setting(bool, "Whether ridge scales columns.", default=True)
 
     name = "ridge"
-    finds = ("penalty", "effective_df", "trace")  # the last is a table of the fit at 50 penalties
+    # The trace is a table of the fit at 50 penalties.
+    finds = ("penalty", "effective_df", "trace", "prediction_sd", "prediction_df")
     allows_for = {"collinearity": "has_ridge"}  # noqa: RUF012
     plots = ("ridge",)
     has_tests = has_leverage = needs_spare_rows = False
@@ -65,14 +67,17 @@ class _Path:
     coordinates: Array
     ols: Estimate
 
+    def lost(self, penalties: Array) -> Array:
+        """For each penalty, the share of each coordinate that is shrunk away."""
+        shares: Array = penalties[:, None] / (self.squares + penalties[:, None])
+        return shares
+
     def rss(self, penalties: Array) -> Array:
-        lost = penalties[:, None] / (self.squares + penalties[:, None]) * self.coordinates
-        rss: Array = self.ols.solution.rss + (lost**2).sum(axis=1)
+        rss: Array = self.ols.solution.rss + self.lost(penalties) ** 2 @ self.coordinates**2
         return rss
 
     def df_residual(self, penalties: Array) -> Array:
-        lost = penalties[:, None] / (self.squares + penalties[:, None])
-        df: Array = self.ols.df_residual + lost.sum(axis=1)
+        df: Array = self.ols.df_residual + self.lost(penalties).sum(axis=1)
         return df
 
     def gcv(self, penalties: Array) -> Array:
@@ -80,21 +85,55 @@ class _Path:
             score: Array = self.ols.n * self.rss(penalties) / self.df_residual(penalties) ** 2
         return score
 
+    def gcv_rises(self, penalties: Array) -> Array:
+        """Whether RSS′ / RSS > 2 df′ / df, with the derivatives by the penalty's logarithm."""
+        lost = self.lost(penalties)
+        growth = lost * self.squares / (self.squares + penalties[:, None])  # lost × (1 − lost)
+        half_rss_growth = (lost * growth) @ self.coordinates**2
+        rises: Array = half_rss_growth * self.df_residual(penalties) > growth.sum(
+            axis=1
+        ) * self.rss(penalties)
+        return rises
+
     def best(self) -> float:
-        """The whole range on a grid, then finer grids around the best point."""
+        """The lowest of GCV's local minima.
+
+        Each is found as a root of the slope, since values near a minimum fix only half its digits.
+        """
         if not len(self.squares):
             return 0.0
-        grid = np.geomspace(self.squares.min() * 1e-10, self.squares.max() * 1e6, 1000)
-        floor = (
+        fewest_df = (
             0
             if self.ols.df_residual
             else min((1 - _MOST_DF_SHARE) * self.ols.n + 1, len(self.squares) / 2)
         )
-        for _ in range(6):
-            at = int(np.where(self.df_residual(grid) >= floor, self.gcv(grid), np.inf).argmin())
-            penalty = float(grid[at])
-            grid = np.geomspace(grid[max(at - 1, 0)], grid[min(at + 1, len(grid) - 1)], 21)
-        return penalty
+
+        def is_past(penalties: Array) -> Array:
+            return self.gcv_rises(penalties) & (self.df_residual(penalties) >= fewest_df)
+
+        grid = np.geomspace(self.squares.min() * 1e-10, self.squares.max() * 1e6, 1000)
+        # Padded so that an end of the range counts as a minimum if GCV falls towards it.
+        past, grid = np.r_[False, is_past(grid), True], np.r_[grid[0], grid, grid[-1]]
+        turns = np.flatnonzero(~past[:-1] & past[1:])
+        low, high = grid[turns], grid[turns + 1]
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            past = is_past(middle)
+            low, high = np.where(past, low, middle), np.where(past, middle, high)
+        return float(high[self.gcv(high).argmin()])
+
+    def leave_one_out(self, penalty: float) -> tuple[float, float]:
+        """The SD that the errors of predicting each row from the others show, and its df.
+
+        With M = I − H, row i's error is rᵢ / Mᵢᵢ, and its variance is σ² (M²)ᵢᵢ / Mᵢᵢ². Pooling
+        the standardised errors with weights (M²)ᵢᵢ gives RSS / trace M², which needs no row. It
+        takes in the bias of shrinking too. The df are Satterthwaite's.
+        """
+        at = np.array([penalty])
+        second, fourth = (self.ols.df_residual + float((self.lost(at) ** k).sum()) for k in (2, 4))
+        if not fourth:
+            return math.nan, math.nan
+        return math.sqrt(self.rss(at)[0] / second), second**2 / fourth
 
 
 def _shrunk(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
@@ -171,6 +210,11 @@ def _shrunk(ols: Estimate, method: Ridge, total_weight: float) -> Estimate:
             ),
         }
     )
+    prediction_sd, prediction_df = path.leave_one_out(penalty)
     return estimate.noting(note("ridge_bias")).detailing(
-        penalty=penalty, effective_df=ols.n - df, trace=trace
+        penalty=penalty,
+        effective_df=ols.n - df,
+        trace=trace,
+        prediction_sd=prediction_sd,
+        prediction_df=prediction_df,
     )

@@ -33,6 +33,8 @@ class Loss(Protocol):
     def weights(self, residuals: Array) -> Array:
         """ψ(r) / r."""
 
+    def psi_derivatives(self, residuals: Array) -> Array: ...
+
     def slopes(self, theta: Array, damping: float, block: Whitened) -> tuple[Array, Array]:
         """Σ ψ z, and Σ c z zᵀ, where c runs from ψ′ with no damping to the weight with full."""
 
@@ -47,6 +49,9 @@ class HuberLoss:
     def weights(self, residuals: Array) -> Array:
         weights: Array = self.threshold / np.maximum(np.abs(residuals), self.threshold)
         return weights
+
+    def psi_derivatives(self, residuals: Array) -> Array:
+        return (np.abs(residuals) < self.threshold).astype(float)
 
     def slopes(self, theta: Array, damping: float, block: Whitened) -> tuple[Array, Array]:
         """Z is orthonormal, so only what the rows beyond the threshold take away is summed."""
@@ -74,6 +79,11 @@ class BisquareLoss:
 
     def weights(self, residuals: Array) -> Array:
         return np.square(self.slack(residuals))
+
+    def psi_derivatives(self, residuals: Array) -> Array:
+        slack = self.slack(residuals)
+        derivatives: Array = slack * (5 * slack - 4)
+        return derivatives
 
     def slopes(self, theta: Array, damping: float, block: Whitened) -> tuple[Array, Array]:
         residuals = block.residuals(theta)

@@ -7,18 +7,19 @@ import numpy as np
 
 from fitline.errors import DataError
 from fitline.estimate.estimate import Estimate
+from fitline.estimate.robust.covariance import clean_limit, spread_of
 from fitline.estimate.robust.descent import BisquareLoss, HuberLoss, Loss, minimise
 from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.whitened import Whitened
 from fitline.messages import listing, note
 from fitline.numerics import Array
 from fitline.numerics.rank import RANK_TOLERANCE
+from fitline.numerics.solve import explained_sum_of_squares
 from fitline.numerics.summaries import add_each
 
 NORMAL_MEDIAN_SIZE = 0.6744897501960817  # Φ⁻¹(¾)
 MOST_LISTED = 100
-_CLEAN = 3.5  # a residual within this many SDs counts towards sigma
-_CLEAN_VARIANCE = 0.9938884  # of a standard normal cut there
+_CLEAN_VARIANCE = 0.9938884  # of a standard normal cut at 3.5, as `clean_limit` cuts
 
 
 def rounding_floor(ols: Estimate, sample: Whitened) -> float:
@@ -33,7 +34,7 @@ def rounding_floor(ols: Estimate, sample: Whitened) -> float:
 
 def clean_sigma(cache: RowCache, theta: Array, scale: float) -> float:
     """The SD of a clean observation: as steady as the ordinary one, where nothing is wild."""
-    limit = _CLEAN * scale * cache.n / (cache.n - cache.rank)
+    limit = clean_limit(cache, scale)
 
     def summarise(block: Whitened) -> tuple[float, float]:
         residuals = block.residuals(theta) / limit
@@ -78,7 +79,11 @@ def finish(
     if cov_factor is None and count and cache.n - count <= cache.rank:
         raise DataError("robust_interpolates", terms=cache.rank, rows=cache.n)
     notes = ols.data_notes
-    if count:
+    if count and cov_factor is None:
+        sigma = math.nan  # a sigma of 0 would give intervals of no width, which some rows refute
+    if count and cov_factor is None and _is_level(ols, theta, details["threshold"]):
+        notes += (note("mostly_one_value", same=int(cache.n - count), rows=cache.n),)
+    elif count:
         key = "exact_but" if cov_factor is None else "downweighted"
         rows = listing(sorted(lowest) if count <= 10 else lowest, 10)
         notes += (note(key + "_most" * int(count > 10), count=int(count), rows=rows),)
@@ -94,6 +99,11 @@ def finish(
     )
 
 
+def _is_level(ols: Estimate, theta: Array, rounding: float) -> bool:
+    """Whether every fitted value is the same."""
+    return math.sqrt(explained_sum_of_squares(theta, ols.constant) / ols.n) <= rounding
+
+
 def finish_exact(
     ols: Estimate, cache: RowCache, theta: Array, floor: float, steps: int
 ) -> Estimate:
@@ -105,23 +115,20 @@ def finish_exact(
 
 
 def finish_huber(
-    ols: Estimate, cache: RowCache, theta: Array, loss: HuberLoss, rough_sd: float, **details: float
+    ols: Estimate,
+    cache: RowCache,
+    theta: Array,
+    loss: HuberLoss,
+    rough_sd: float,
+    factor: Array | None = None,
+    **details: float,
 ) -> Estimate:
-    """With Huber's corrected covariance, which is a multiple of that of least squares."""
-
-    def summarise(block: Whitened) -> tuple[float, float]:
-        psi = np.minimum(np.abs(block.residuals(theta)) / loss.threshold, 1)
-        return block.total(psi < 1), block.total(psi * psi)
-
-    inside, squares = cache.fold(summarise, add_each)
-    if not inside:
-        raise DataError("none_within_threshold")
-    share = inside / cache.n
-    correction = 1 + cache.rank / cache.n * (1 - share) / share
-    sd = correction * loss.threshold * math.sqrt(squares / (cache.n - cache.rank)) / share
-    sigma = max(clean_sigma(cache, theta, rough_sd), sd / 1e9)
-    cov_factor = np.eye(cache.rank) * (sd / sigma)
+    """With no `factor` of the covariance it is Huber's, a multiple of that of least squares."""
+    if factor is None:
+        spread = spread_of(cache, theta, loss, rough_sd)
+        factor = np.eye(cache.rank) * (spread.correction * spread.asymptotic_sd)
+    sigma = max(clean_sigma(cache, theta, rough_sd), float(np.abs(factor).max()) / 1e9)
     details["threshold"] = loss.threshold
     return finish(
-        ols, cache, theta, loss, noticeable=1, sigma=sigma, cov_factor=cov_factor, **details
+        ols, cache, theta, loss, noticeable=1, sigma=sigma, cov_factor=factor / sigma, **details
     )

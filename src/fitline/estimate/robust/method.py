@@ -12,6 +12,13 @@ from fitline.estimate.robust.row_cache import RowCache
 from fitline.estimate.rows import FittedRows
 from fitline.messages import listing
 from fitline.numerics import Array
+from fitline.settings import setting
+
+
+def small_sample_setting() -> bool:
+    """The field of a method that has both a small-sample and a large-sample covariance."""
+    field: bool = setting(bool, "Whether Huber's and MM's errors allow for few rows.", default=True)
+    return field
 
 
 @dataclass(frozen=True)
