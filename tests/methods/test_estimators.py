@@ -15,7 +15,7 @@ import fitline as fl
 DATA = pd.DataFrame(R["data"])
 DESIGN = sm.add_constant(DATA[["a", "b"]]).to_numpy()
 ERRORS = {kind: kind for kind in ("hc0", "hc1", "hc2", "hc3")}
-ERRORS |= {"cluster": fl.Cluster("site"), "hac": fl.HAC(3)}
+ERRORS |= {"cluster": fl.Cluster("site", kind="cr1"), "hac": fl.HAC(3)}
 
 
 def ar1_matrix(rho, n):
@@ -41,7 +41,7 @@ def test_clusters_have_their_own_df():
     theirs = sm.OLS(DATA.y, DESIGN).fit(
         cov_type="cluster", cov_kwds={"groups": DATA.site}, use_t=True
     )
-    ours = fl.fit("y ~ a + b", DATA, se=fl.Cluster(DATA.site))
+    ours = fl.fit("y ~ a + b", DATA, se=fl.Cluster(DATA.site, kind="cr1"))
     assert ours.coefficients()["p_value"].to_list() == near(list(theirs.pvalues))
     assert "12 clusters" in str(ours)
 

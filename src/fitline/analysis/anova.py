@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 import polars as pl
 
-from fitline.analysis.inference import regression_test, subspace_test
+from fitline.analysis.inference import (
+    denominator_df,
+    regression_space,
+    regression_test,
+    subspace_test,
+)
 from fitline.analysis.tables import table_of_rows
 from fitline.errors import ModelError
 from fitline.estimate.estimate import Estimate
@@ -26,20 +30,17 @@ def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
     if not estimate.method.has_tests:
         if kind is not None:
             raise ModelError("anova_by_term")
-        rows = [_tested(estimate, "Regression", math.nan, (math.nan,) * 3, level)]
+        rows: list[tuple[object, ...]] = [("Regression", *(math.nan,) * 6)]
         df_residual = math.nan
     elif kind is None:
-        rows = [
-            _tested(
-                estimate, "Regression", estimate.df_regression, regression_test(estimate), level
-            )
-        ]
+        space = regression_space(estimate)
+        rows = [_tested(estimate, "Regression", space, regression_test(estimate), level)]
     else:
         theta = estimate.solution.theta
         if () not in estimate.design.model.terms:  # a term may then carry y's centre, as in 0 + g
             theta = estimate.uncentred(theta)
         rows = [
-            _tested(estimate, name, space.shape[1], subspace_test(estimate, space, theta), level)
+            _tested(estimate, name, space, subspace_test(estimate, space, theta), level)
             for name, space in _subspaces(estimate, kind)
         ]
     rss = estimate.solution.rss if estimate.ols is None else math.nan
@@ -52,10 +53,10 @@ def anova(estimate: Estimate, kind: int | None, level: float) -> pl.DataFrame:
 
 
 def _tested(
-    estimate: Estimate, name: str, df: float, test: tuple[float, float, float], level: float
+    estimate: Estimate, name: str, space: Array, test: tuple[float, float, float], level: float
 ) -> tuple[object, ...]:
-    sum_sq, f, p_value = test
-    critical = math.nan if math.isnan(f) else f_critical(level, df, estimate.df_tests)
+    df, (sum_sq, f, p_value) = space.shape[1], test
+    critical = math.nan if math.isnan(f) else f_critical(level, df, denominator_df(estimate, space))
     return name, df, sum_sq, _per(sum_sq, df), f, p_value, critical
 
 
@@ -76,7 +77,7 @@ def _subspaces(estimate: Estimate, kind: int) -> Iterator[tuple[str, Array]]:
         if kind == 1 and estimate.design.structure.order is None:
             space = axes[:, own[kept]]  # Z was built in this very order
         elif kind == 3:
-            space = _hypothesis(estimate, own, _averaging(estimate, index))
+            space = hypothesis_space(estimate, own, _averaging(estimate, index))
         else:
             above = [
                 j
@@ -84,8 +85,8 @@ def _subspaces(estimate: Estimate, kind: int) -> Iterator[tuple[str, Array]]:
                 if (j > index if kind == 1 else other > factors[index])
             ]
             gone = np.isin(owner, above)
-            without = _hypothesis(estimate, gone)
-            both = _hypothesis(estimate, gone | own)
+            without = hypothesis_space(estimate, gone)
+            both = hypothesis_space(estimate, gone | own)
             added = both - without @ (without.T @ both)
             space = np.linalg.svd(added, full_matrices=False)[0][
                 :, : both.shape[1] - without.shape[1]
@@ -93,7 +94,7 @@ def _subspaces(estimate: Estimate, kind: int) -> Iterator[tuple[str, Array]]:
         yield term_name(term), space
 
 
-def _hypothesis(estimate: Estimate, dropped: Array, rows: Array | None = None) -> Array:
+def hypothesis_space(estimate: Estimate, dropped: Array, rows: Array | None = None) -> Array:
     """The subspace of "these raw coefficients are zero", or of `rows` @ coefficients = 0."""
     solution, shift = estimate.solution, estimate.design.shift
     if rows is None and solution.kept.all():
@@ -123,16 +124,16 @@ def _averaging(estimate: Estimate, term: int) -> Array:
     rows = np.zeros((len(columns), coding.width))
     rows[range(len(columns)), columns] = 1
     monomials = {piece.monomial for piece in coding.pieces if piece.term == term}
+    own = {c for piece in coding.pieces if piece.term == term for c in piece.dummies}
     for piece in coding.pieces:
-        if piece.term == term or piece.monomial not in monomials:
+        averaged = [c for c, levels in piece.dummies.items() if levels.start and c not in own]
+        if not averaged or piece.monomial not in monomials:
             continue
-        coded = [c for c, levels in piece.dummies.items() if levels.start]
         # A dummy is its sum-to-zero form plus 1/levels, which falls to the lower terms.
-        for averaged in (s for k in range(len(coded)) for s in combinations(coded, k + 1)):
-            share = 1 / math.prod(len(coding.levels[c]) for c in averaged)
-            for cell in piece.cells():
-                rest = {c: level for c, level in cell.items() if c not in averaged}
-                for column, weight in (coding.express(piece.monomial, rest) or {}).items():
-                    if columns[0] <= column <= columns[-1]:
-                        rows[column - columns[0], piece.column(cell)] += weight * share
+        share = 1 / math.prod(len(coding.levels[c]) for c in averaged)
+        for cell in piece.cells():
+            rest = {c: level for c, level in cell.items() if c not in averaged}
+            for column, weight in (coding.express(piece.monomial, rest) or {}).items():
+                if columns[0] <= column <= columns[-1]:
+                    rows[column - columns[0], piece.column(cell)] += weight * share
     return rows

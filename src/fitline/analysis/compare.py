@@ -7,8 +7,9 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
+from fitline.analysis.anova import hypothesis_space
 from fitline.analysis.fitted import FittedModel
-from fitline.analysis.inference import joint_test, statistics
+from fitline.analysis.inference import joint_test, statistics, subspace_test
 from fitline.analysis.tables import table_of_rows
 from fitline.errors import DataError, warn
 from fitline.estimate.estimate import Estimate
@@ -39,30 +40,36 @@ def _nested_test(
 ) -> tuple[float, ...]:
     small, large = sorted((a, b), key=lambda model: model.estimate.rank)
     df = large.estimate.rank - small.estimate.rank
-    if not df or not _holds(large, small):
+    if not df or (added := _added_space(large, small)) is None:
         return (math.nan,) * 3
+    if large.estimate.se != "classical":  # Wald's test, with the larger model's covariance
+        theta = large.estimate.solution.theta
+        if small.estimate.constant is None:  # y's centre is then part of what is tested
+            theta = large.estimate.uncentred(theta)
+        return df, *subspace_test(large.estimate, added, theta)[1:]
     # As in R, the error variance comes from the largest model that holds the two.
-    widest = max(
-        (model.estimate for model in models if model is large or _holds(model, large)),
-        key=lambda estimate: estimate.rank,
-    )
+    holding = (m for m in models if m is large or _added_space(m, large) is not None)
+    widest = max((model.estimate for model in holding), key=lambda estimate: estimate.rank)
     gain = max(small.estimate.solution.rss - large.estimate.solution.rss, 0)
     return df, *joint_test(widest, gain, df)
 
 
-def _holds(large: FittedModel, small: FittedModel) -> bool:
+def _added_space(large: FittedModel, small: FittedModel) -> Array | None:
+    """What the large model adds, as orthonormal directions of its theta; None if not nested."""
     if not _same_rows(large.estimate, small.estimate):
-        return False
+        return None
     if large.rows and small.rows:
         with suppress(DataError):  # the rows may be gone
-            return _spans(large, small)
-    return _holds_terms(large.estimate, small.estimate)
+            return _added_by_rows(large, small)
+    return _added_by_terms(large.estimate, small.estimate)
 
 
 def _same_rows(a: Estimate, b: Estimate) -> bool:
     return (
         (a.n, a.omitted, a.low[-1], a.high[-1]) == (b.n, b.omitted, b.low[-1], b.high[-1])
-        and all(e.ols is None and e.cov_factor is None for e in (a, b))  # else RSS is no test
+        and a.se == b.se
+        # Either the sums of squares are a test, or a sandwich gives Wald's.
+        and all(e.ols is None and (e.cov_factor is None or e.se != "classical") for e in (a, b))
         and (a.error_model, a.details.rho) == (b.error_model, b.details.rho)
         and a.sigma_known == b.sigma_known
         and (not a.sigma_known or a.sigma == b.sigma)
@@ -70,8 +77,8 @@ def _same_rows(a: Estimate, b: Estimate) -> bool:
     )
 
 
-def _spans(large: FittedModel, small: FittedModel) -> bool:
-    """Whether, row for row, y is the same and the small model's columns add nothing."""
+def _added_by_rows(large: FittedModel, small: FittedModel) -> Array | None:
+    """They are nested if, row for row, y is the same and the small model's columns add nothing."""
     gram = np.zeros((large.estimate.rank + small.estimate.rank,) * 2)
     left, right = _columns(large), _columns(small)
     a = b = np.empty((0, 0))
@@ -80,12 +87,14 @@ def _spans(large: FittedModel, small: FittedModel) -> bool:
         if not (length := min(a.shape[1], b.shape[1])):
             break
         if not np.array_equal(a[0, :length], b[0, :length]):
-            return False
+            return None
         gram += dense_gram(np.vstack([a[1:, :length], b[1:, :length]]))
         a, b = a[:, length:], b[:, length:]
     rank = large.estimate.rank
-    shared = gram[rank:, :rank] @ np.linalg.solve(gram[:rank, :rank], gram[:rank, rank:])
-    return bool(np.trace(shared) > (1 - 1e-11) * np.trace(gram[rank:, rank:]))
+    inside = np.linalg.solve(gram[:rank, :rank], gram[:rank, rank:])  # the small Z in the large
+    if not np.trace(gram[rank:, :rank] @ inside) > (1 - 1e-11) * np.trace(gram[rank:, rank:]):
+        return None
+    return np.linalg.qr(inside, "complete")[0][:, small.estimate.rank :]
 
 
 def _columns(model: FittedModel) -> Iterator[Array]:
@@ -98,22 +107,23 @@ def _columns(model: FittedModel) -> Iterator[Array]:
         yield np.vstack([response, z if values.mass is None else z * np.sqrt(values.mass)])
 
 
-def _holds_terms(large: Estimate, small: Estimate) -> bool:
-    """Without the rows: whether each of the small model's columns is a sum of the large one's."""
+def _added_by_terms(large: Estimate, small: Estimate) -> Array | None:
+    """Without the rows: nested if each of the small model's columns is a sum of the large one's."""
 
     def identities(estimate: Estimate) -> list[tuple[str, float, float]]:
         names = [node.text() for node in estimate.design.model.variables]
         return list(zip(names, estimate.low, estimate.high, strict=True))
 
     if large.design.model.response != small.design.model.response:
-        return False
+        return None
     if large.constant is not None and small.constant is not None:
         totals = [estimate.total_ss for estimate in (large, small)]
         if not math.isclose(*totals, rel_tol=1e-9):
-            return False
+            return None
     outer, inner = large.design.structure.coding, small.design.structure.coding
     own, known = identities(small), identities(large)
     categories = [category.column for category in outer.model.categories]
+    sums = np.zeros((inner.width, outer.width))
     try:
         for piece in inner.pieces:
             monomial = tuple(sorted((known.index(own[v]), k) for v, k in piece.monomial))
@@ -121,8 +131,16 @@ def _holds_terms(large: Estimate, small: Estimate) -> bool:
             for cell in piece.cells():
                 levels = {moved[c]: inner.levels[c][level] for c, level in cell.items()}
                 there = {c: outer.levels[c].index(name) for c, name in levels.items()}
-                if outer.express(monomial, there) is None:
-                    return False
+                if (weights := outer.express(monomial, there)) is None:
+                    return None
+                sums[piece.column(cell), list(weights)] = list(weights.values())
     except ValueError:  # a variable, a category or a level that the large model lacks
-        return False
-    return True
+        return None
+    dropped = np.asarray(~sums.any(axis=0))
+    if np.count_nonzero(sums) == len(sums):  # the small model just leaves columns out
+        return hypothesis_space(large, dropped)
+    # It also ties coefficients together, as `y ~ 1` does those of `y ~ 0 + g`.
+    tied = np.linalg.svd(sums[:, ~dropped])[2][np.linalg.matrix_rank(sums) :]
+    ties = np.zeros((len(tied), outer.width))
+    ties[:, ~dropped] = tied
+    return hypothesis_space(large, dropped, np.vstack([np.eye(outer.width)[dropped], ties]))

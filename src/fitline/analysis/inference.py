@@ -167,23 +167,35 @@ def subspace_test(estimate: Estimate, space: Array, theta: Array) -> tuple[float
     sum_sq = sum_sq if estimate.ols is None else math.nan
     if estimate.satterthwaite is None or math.isnan(wald) or not df:
         return sum_sq, *joint_test(estimate, wald, df)
-    eta = estimate.satterthwaite.joint_df(space)  # Hotelling's T², as an F
-    if not eta > df - 1:
+    df_error = denominator_df(estimate, space)
+    if not df_error > 0:
         return sum_sq, math.nan, math.nan
-    f, p_value = f_test(wald * (eta - df + 1) / eta, df, estimate.sigma, eta - df + 1)
+    scaled = wald * df_error / (df_error + df - 1)  # Hotelling's T², as an F
+    f, p_value = f_test(scaled, df, estimate.sigma, df_error)
     return sum_sq, float(f), float(p_value)
 
 
+def denominator_df(estimate: Estimate, space: Array) -> float:
+    """Those of the F that tests theta along orthonormal columns."""
+    if estimate.satterthwaite is None:
+        return estimate.df_tests
+    tested: int = space.shape[1]
+    if tested >= (estimate.details.clusters or math.inf):  # G clusters can test G − 1 things
+        return math.nan
+    return estimate.satterthwaite.joint_df(space) - tested + 1
+
+
 def regression_test(estimate: Estimate) -> tuple[float, float, float]:
-    """The same for every term but the constant."""
-    if estimate.cov_factor is None:
+    """`subspace_test` for every term but the constant."""
+    if estimate.cov_factor is None and estimate.satterthwaite is None:
         return estimate.explained, *joint_test(estimate, estimate.explained, estimate.df_regression)
-    theta = estimate.solution.theta
+    return subspace_test(estimate, regression_space(estimate), estimate.solution.theta)
+
+
+def regression_space(estimate: Estimate) -> Array:
     if estimate.constant is None:
-        return subspace_test(estimate, np.eye(estimate.rank), theta)
-    return subspace_test(
-        estimate, np.linalg.qr(estimate.constant[:, None], "complete")[0][:, 1:], theta
-    )
+        return np.eye(estimate.rank)
+    return np.linalg.qr(estimate.constant[:, None], "complete")[0][:, 1:]
 
 
 def statistics(estimate: Estimate) -> Statistics:

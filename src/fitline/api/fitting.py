@@ -50,7 +50,7 @@ def fit(
         frequencies: How many times each row was observed, in the same forms.
         error_cov: The errors' covariance up to scale: an n × n matrix, a file of one, or `AR1()`.
         sigma: The errors' SD, if it is known: z and χ² then replace t and F.
-        se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column)` or `HAC(lags)`.
+        se: `"classical"`, `"hc0"` to `"hc3"`, `Cluster(column, kind=)` or `HAC(lags)`.
         where: Which rows to use, such as `"type == 'Standard' and conc > 0"`.
         exclude: Rows to leave out, numbered as in the notes: `[7, 12]` or `{7: "air bubble"}`.
     """

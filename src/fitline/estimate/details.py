@@ -6,7 +6,7 @@ from typing import Any
 
 from fitline.estimate.method import METHODS
 
-_OF_ERROR_MODELS = ("iterations", "rho", "lags", "clusters", "weights")
+_OF_ERROR_MODELS = ("iterations", "rho", "lags", "clusters", "cluster_kind", "weights")
 
 
 def detail_names() -> tuple[str, ...]:

@@ -11,6 +11,7 @@ import numpy as np
 from fitline.design.design import Design
 from fitline.design.values import VariableSpec
 from fitline.errors import ModelError
+from fitline.estimate.clusters.degrees import ClusterLeverages
 from fitline.estimate.details import Details
 from fitline.estimate.method import OLS, Method
 from fitline.estimate.satterthwaite import Satterthwaite
@@ -66,7 +67,7 @@ class Estimate:
     se: str = "classical"
     cov_factor: Array | None = None  # theta's covariance is sigma² F Fᵀ; None for F = I
     no_variance: Array | None = None  # directions of theta whose variance cannot be estimated
-    satterthwaite: Satterthwaite | None = None  # where each test has its own degrees of freedom
+    satterthwaite: Satterthwaite | ClusterLeverages | None = None  # where each test has its own df
     ols: Baseline | None = None  # None while the sums of squares add up
     details: Details = field(default_factory=Details)
     unknown: tuple[str, ...] = ()  # what the figures of a summary leave open

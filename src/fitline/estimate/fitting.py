@@ -32,7 +32,7 @@ Fitted = tuple[Estimate, FittedRows]
 
 def variable_spec(model: Model, options: Options) -> VariableSpec:
     categories = tuple(category.column for category in model.categories)
-    keys = (str(options.se.column),) if isinstance(options.se, Cluster) else ()
+    keys = tuple(map(str, options.se.columns)) if isinstance(options.se, Cluster) else ()
     weights = None if options.weights == AUTO else options.weights
     return VariableSpec(model.variables, categories, {}, weights, options.frequencies, keys)
 

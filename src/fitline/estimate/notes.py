@@ -61,9 +61,12 @@ def _dependencies(estimate: Estimate) -> Iterator[Message]:
         return
     order = estimate.design.structure.order
     order = np.arange(len(names)) if order is None else order
-    for term, alias in zip(order[~solution.kept[order]], estimate.dependencies.T, strict=True):
-        others = [names[j] for j in alias.nonzero()[0] if j != term]
-        if others:
+    lost = order[~solution.kept[order]]
+    for term, alias, raw in zip(lost, estimate.dependencies.T, solution.raw_aliases.T, strict=True):
+        if others := [names[j] for j in alias.nonzero()[0] if j != term]:
             yield note("dependent", term=names[term], others=listing(others, 8))
+        elif estimate.spec.weights and np.count_nonzero(raw) > 1:
+            # `alias` sizes a column by its largest value, which the weights may all but ignore.
+            yield note("outweighed_term", term=names[term])
         else:
             yield note("empty_term", term=names[term])

@@ -23,11 +23,33 @@ class AR1:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Cluster:
-    """Standard errors that allow any correlation among rows with the same value in a column."""
+    """Standard errors that allow any correlation among rows with the same value in a column.
 
-    column: str | Vector  # its name, or a value for each row
+    Args:
+        columns: One or two, each as its name or as a value for each row.
+        kind: `"cr2"` corrects for each cluster's leverage, and gives each test Satterthwaite's
+            degrees of freedom. `"cr1"` gives Stata's figures. The default is `"cr2"`, but
+            `"cr1"` for two columns, or for very many terms and clusters at once.
+        column: Another way to give one column.
+    """
+
+    columns: tuple[str | Vector, ...]
+    kind: str | None
+
+    def __init__(
+        self, *columns: str | Vector, kind: str | None = None, column: str | Vector | None = None
+    ) -> None:
+        columns = columns if column is None else (*columns, column)
+        kind = kind.lower() if isinstance(kind, str) else kind
+        require(kind in (None, "cr1", "cr2"), "cluster_kind", kind, wanted("cluster_kind"))
+        if len(columns) not in (1, 2):
+            raise ModelError("cluster_columns", given=len(columns))
+        if len(columns) == 2 and kind == "cr2":
+            raise ModelError("two_way_cr2")
+        object.__setattr__(self, "columns", columns)
+        object.__setattr__(self, "kind", kind)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ from fitline.sources.attached import Attached, attached_name
 from fitline.sources.memory import check_indexes
 from fitline.sources.source import Source
 
+_CLUSTERS = ("clusters", "second clusters")  # what messages call them, if given as vectors
+
 
 def specify(
     formula: Any = None,
@@ -43,7 +45,8 @@ def specify(
     source = selected(source, where, exclude)
     se = as_errors(se)
     per_rows = {"weights": weights, "frequencies": frequencies}
-    per_rows |= {"clusters": se.column} if isinstance(se, Cluster) else {}
+    clusters = dict(zip(_CLUSTERS, se.columns, strict=False)) if isinstance(se, Cluster) else {}
+    per_rows |= clusters
     spare = [
         found
         for value in per_rows.values()
@@ -52,13 +55,15 @@ def specify(
     spare += map(source.resolve, by)
     model = _model(formula, source, x_names, y_name, degree, intercept, spare)
     whole, nodes = _per_row_options(source, model, per_rows, {"data": data, "x": x, "y": y})
+    if isinstance(se, Cluster):
+        se = Cluster(*(nodes[name].value for name in clusters), kind=se.kind)
     options = Options(
         as_method(method),
         nodes.get("weights"),
         nodes.get("frequencies"),
         read_matrix(error_cov) if isinstance(error_cov, str | os.PathLike | File) else error_cov,
         sigma,
-        Cluster(nodes["clusters"].value) if isinstance(se, Cluster) else se,
+        se,
     )
     return model, whole, options
 
@@ -108,10 +113,10 @@ def _per_row_options(
         elif isinstance(value, str):
             nodes[option] = (
                 column(source.resolve(value))
-                if option == "clusters"
+                if option in _CLUSTERS
                 else per_row(value, source, model)
             )
-        elif value is not None or option == "clusters":
+        elif value is not None or option in _CLUSTERS:
             check_indexes(inputs | {option: value})
             nodes[option], vectors[attached_name(option)] = column(attached_name(option)), value
     return (Attached(source, vectors) if vectors else source), nodes

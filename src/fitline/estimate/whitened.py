@@ -17,6 +17,12 @@ from fitline.sources.block import Labels, as_array
 FULL_LEVERAGE = 1e-10
 
 
+def leverage_tolerance(estimate: Estimate) -> float:
+    """`FULL_LEVERAGE`, or more where nearly dependent columns leave more rounding in Z."""
+    cancelled = np.linalg.norm(estimate.coordinates, axis=0) @ np.abs(estimate.solution.basis)
+    return float(np.clip(1e-15 * cancelled.max(), FULL_LEVERAGE, 1e-4))
+
+
 @dataclass(frozen=True)
 class Whitened:
     """Each row is multiplied by the root of its weight. The last axis runs over the rows."""

@@ -37,6 +37,7 @@ class Estimator:
     rho: float | None = setting(float, "AR(1) correlation, if known.", "R")
     se: str | None = setting(str, "Standard errors: hc0 to hc3, or hac.", "KIND")
     cluster: str | None = setting(str, "Cluster standard errors by this.", "COL")
+    cluster_kind: str | None = setting(str, "cr2, or cr1 for Stata's figures.", "KIND")
     lags: int | None = setting(int, "Lags of hac standard errors.", "N")
     # The method's own, by their names as options: {"huber_k": 1.5}.
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -73,12 +74,12 @@ class Estimator:
     def _se(self) -> Cluster | HAC | str:
         """`cluster` and `lags` each imply their kind."""
         kinds = {self.se.lower()} if self.se else set()
-        kinds |= {"cluster"} if self.cluster is not None else set()
+        kinds |= {"cluster"} if self.cluster is not None or self.cluster_kind else set()
         kinds |= {"hac"} if self.lags is not None else set()
         if len(kinds) > 1 or (kinds == {"cluster"} and self.cluster is None):
             raise UsageError("one_kind_of_se")
         if self.cluster is not None:
-            return Cluster(self.cluster)
+            return Cluster(self.cluster, kind=self.cluster_kind)
         return HAC(self.lags) if "hac" in kinds else self.se or "classical"
 
 

@@ -59,6 +59,7 @@ class TemplateOption:
 _PYTHON_NAMES = {
     "new_weights": "weights",
     "huber_k": "k",
+    "cluster_kind": "kind",
     "x_values": "x",
     "new_range": "range",
     "new_sheet": "sheet",

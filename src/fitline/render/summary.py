@@ -90,6 +90,8 @@ def method_line(estimate: Estimate, audience: Audience) -> str:
         keys[1] = "errors.ar1_estimated"
     if estimate.se == "hac" and estimate.satterthwaite is not None:
         keys[2] = "se.hac_corrected"
+    if estimate.details.cluster_kind == "cr2":
+        keys[2] = "se.cluster_cr2"
     if estimate.cov_factor is None:
         keys[2] = "se.classical"
     parts = filter(None, (audience.say(key, **details) for key in keys))

@@ -10,6 +10,7 @@ from fitline.analysis.checks.finding import Finding
 from fitline.analysis.fitted import FittedModel
 from fitline.design.design import Design
 from fitline.design.values import VariableSpec
+from fitline.estimate.clusters.degrees import ClusterLeverages
 from fitline.estimate.details import Details
 from fitline.estimate.estimate import Baseline, Estimate
 from fitline.estimate.method import METHODS
@@ -86,7 +87,7 @@ def record_of(fitted: FittedModel) -> Record:
         "solution": _solution_record(estimate.solution),
         "cov_factor": estimate.cov_factor,
         "no_variance": estimate.no_variance,
-        "satterthwaite": estimate.satterthwaite and estimate.satterthwaite._asdict(),
+        "satterthwaite": _satterthwaite_record(estimate.satterthwaite),
         "ols": ols and {"coef": ols.coef, "total_ss": ols.total_ss, "constant": ols.constant},
         "unknown": estimate.unknown,
         "notes": [_note_record(remark) for remark in estimate.data_notes],
@@ -154,9 +155,19 @@ def model_of(record: Record) -> FittedModel:
     )
 
 
-def _satterthwaite(saved: Record | None, rank: int) -> Satterthwaite | None:
+def _satterthwaite_record(moments: Satterthwaite | ClusterLeverages | None) -> Record | None:
+    if isinstance(moments, ClusterLeverages):
+        return {"basis": moments.basis, "leverages": moments.leverages}
+    return None if moments is None else moments._asdict()
+
+
+def _satterthwaite(saved: Record | None, rank: int) -> Satterthwaite | ClusterLeverages | None:
     if saved is None:
         return None
+    if "leverages" in saved:
+        basis = _array(saved["basis"], rank, -1)
+        size = basis.shape[1]
+        return ClusterLeverages(basis, _array(saved["leverages"], -1, size, size))
     return Satterthwaite(_array(saved["mean"], rank, rank), _array(saved["spread"], -1, rank, rank))
 
 

@@ -58,7 +58,11 @@ def shape_allowing_for(estimate: Estimate, symptoms: Symptoms, shape: Finding) -
     errors = (
         {"error_cov": AR1()}
         if estimate.error_model == "ar1"
-        else {"se": HAC() if estimate.se == "hac" else Cluster(keys[0])}
+        else {
+            "se": HAC()
+            if estimate.se == "hac"
+            else Cluster(keys[0], kind=estimate.details.cluster_kind)
+        }
     )
     trials = Trials.of(symptoms.diagnostics, with_normality=False)
     larger = trials.fitted(with_term(estimate.design.model.formula, term.text), **errors)
