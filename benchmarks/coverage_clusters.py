@@ -17,33 +17,43 @@ def predictor(design, site, rng):
     return draw(size=clusters)[site] + draw(size=n)
 
 
-def coverage(design, clusters, imbalance, kind="cr2", replications=2000, seed=0):
-    """The number of rows, and the share of intervals that hold the slope.
+def graded(clusters, imbalance):
+    return np.rint(SMALLEST * np.geomspace(1, imbalance, clusters)).astype(int)
 
-    Errors in one cluster have correlation 0.5. An interval that is null counts as a miss.
+
+def one_large(clusters, imbalance):
+    return np.array([SMALLEST] * (clusters - 1) + [SMALLEST * imbalance])
+
+
+def coverage(design, sizes, kind="cr2", shuffled=True, replications=2000, seed=0):
+    """The share of intervals that hold the slope. One that is null counts as a miss.
+
+    Errors in one cluster have correlation 0.5. `shuffled` puts the sizes in a new order each time.
     """
-    rng = np.random.default_rng(seed)
-    sizes = np.rint(SMALLEST * np.geomspace(1, imbalance, clusters)).astype(int)
+    rng, clusters = np.random.default_rng(seed), len(sizes)
     held = 0
     for _ in range(replications):
-        site = np.repeat(np.arange(clusters), rng.permutation(sizes))
+        site = np.repeat(np.arange(clusters), rng.permutation(sizes) if shuffled else sizes)
         x = predictor(design, site, rng)
         y = 1 + 2 * x + rng.normal(size=clusters)[site] + rng.normal(size=len(site))
         lower, upper = fl.fit(x=x, y=y, se=fl.Cluster(site, kind=kind)).coefficients().row(1)[-2:]
         held += lower is not None and lower <= 2 <= upper
-    return sizes.sum(), held / replications
+    return held / replications
 
 
 def rows(replications=2000):
-    cases = [("cr2", 6, 1), ("cr2", 6, 6), ("cr2", 12, 6), ("cr2", 30, 6)]
-    cases += [("cr2", 6, 20), ("cr2", 12, 20), ("cr1", 6, 6)]
-    for kind, clusters, imbalance in cases:
+    cases = [("cr2", graded, 6, 1), ("cr2", graded, 6, 6), ("cr2", one_large, 6, 6)]
+    cases += [("cr2", graded, 12, 6), ("cr2", one_large, 12, 6), ("cr2", graded, 30, 6)]
+    cases += [("cr2", graded, 6, 20), ("cr2", graded, 12, 20), ("cr1", graded, 6, 6)]
+    for kind, pattern, clusters, imbalance in cases:
+        sizes = pattern(clusters, imbalance)
+        spread = "sizes 1:{}" if pattern is graded else "the last {} times the others"
+        estimator = f"{kind.upper()}, {clusters} clusters, {spread.format(imbalance)}"
         for design in "even", "skewed", "trending":
-            n, found = coverage(design, clusters, imbalance, kind, replications)
+            found = coverage(design, sizes, kind, pattern is graded, replications)
             has_bar = kind == "cr2" and imbalance <= 6
             bar = f"≥ {BAR:.0%}" + (" **missed**" if found < BAR else "") if has_bar else "–"
-            estimator = f"{kind.upper()}, {clusters} clusters, sizes 1:{imbalance}"
-            yield f"| {estimator} | {design} | {n} | {found:.1%} | {bar} |"
+            yield f"| {estimator} | {design} | {sizes.sum()} | {found:.1%} | {bar} |"
 
 
 if __name__ == "__main__":

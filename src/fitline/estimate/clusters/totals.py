@@ -11,7 +11,7 @@ from fitline.numerics import Array
 from fitline.sources.block import Labels
 
 _UNMERGED_CELLS = 2_000_000
-_WORTH_A_CALL = 4000  # multiplications in a cluster, from which BLAS repays a call of its own
+_WORTH_A_CALL = 15_000  # multiplications in a cluster, from which BLAS repays a call of its own
 
 
 @dataclass(frozen=True)
