@@ -61,7 +61,7 @@ def shape_allowing_for(estimate: Estimate, symptoms: Symptoms, shape: Finding) -
         else {
             "se": HAC()
             if estimate.se == "hac"
-            else Cluster(keys[0], kind=estimate.details.cluster_kind)
+            else Cluster(*keys, kind=estimate.details.cluster_kind)
         }
     )
     trials = Trials.of(symptoms.diagnostics, with_normality=False)
