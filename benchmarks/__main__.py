@@ -6,16 +6,32 @@ import re
 import warnings
 from pathlib import Path
 
-from benchmarks import coverage, nist
+from benchmarks import (
+    coverage,
+    coverage_clusters,
+    coverage_robust,
+    coverage_serial,
+    diagnosis,
+    nist,
+)
 from benchmarks.timing import HEADER
 
 TIMED = ["core", "files", "estimators", "inverse", "checks", "simulation", "scale", "awkward"]
-SIMULATED = {"coverage": coverage.table, "false-alarms": coverage.false_alarms}
+BY_DESIGN = {
+    "coverage-clusters": coverage_clusters,
+    "coverage-serial": coverage_serial,
+    "coverage-robust": coverage_robust,
+    "coverage-weights": diagnosis,
+}
+SIMULATED = {"coverage": coverage.table, "diagnosis": diagnosis.confusion}
 
 
 def lines_of(suite, arguments):
     if suite == "nist":
         yield from nist.table(arguments.nist)
+    elif suite in BY_DESIGN:
+        yield "| Estimator | Design | n | Coverage | Bar |\n" + "|---" * 5 + "|"
+        yield from BY_DESIGN[suite].rows()
     elif suite in SIMULATED:
         yield from SIMULATED[suite]()
     else:
@@ -24,7 +40,7 @@ def lines_of(suite, arguments):
 
 
 def main():
-    everything = [*TIMED, *SIMULATED]
+    everything = [*TIMED, *SIMULATED, *BY_DESIGN]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"of {', '.join(everything)}; all by default")
     parser.add_argument("--nist", metavar="FOLDER", help="NIST's .dat files: adds correct digits")

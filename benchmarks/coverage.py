@@ -39,8 +39,9 @@ def coverage(case, n, replications, seed=0):
             continue
         lower, upper = fit.coefficients().row(1)[-2:]
         slope.append(lower <= 2 <= upper)
-        lower, upper = fit.predict(x[n]).row(0)[4:6]
-        single.append(lower <= y[n] <= upper)
+        if "se" not in options:
+            lower, upper = fit.predict(x[n]).row(0)[4:6]
+            single.append(lower <= y[n] <= upper)
     return np.mean(slope), None if "se" in options else np.mean(single)
 
 
@@ -51,14 +52,3 @@ def table(replications=2000):
         found = [coverage(case, n, replications) for n in sizes]
         cells = [f"{a:.1%} / " + ("–" if b is None else f"{b:.1%}") for a, b in found]
         yield f"| {case} | " + " | ".join(cells) + " |"
-
-
-def false_alarms():
-    yield "| Rows | Predictors | Runs | With no warning |\n" + "|---" * 4 + "|"
-    for n, p, runs in (10, 1, 1000), (10, 3, 1000), (100, 3, 500), (1_000_000, 3, 40):
-        rng, quiet = np.random.default_rng(0), 0
-        for _ in range(runs):
-            x = rng.normal(size=(n, p))
-            fit = fl.fit(x=x, y=5 * x.sum(axis=1) + rng.normal(size=n))
-            quiet += "warning" not in fit.check()["status"]
-        yield f"| {n:,} | {p} | {runs:,} | {quiet / runs:.1%} |"

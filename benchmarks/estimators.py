@@ -48,7 +48,7 @@ def robust():
     if shutil.which("Rscript"):
         x, y = x[:100_000], y[:100_000]
         (mm,) = best(ours(x, y, method="mm"))
-        yield faster("MM, 100,000 × 10", mm, "R `lmrob`", lmrob_seconds(x, y), 2)
+        yield faster("MM, 100,000 × 10", mm, "R `lmrob`", lmrob_seconds(x, y), 4)
 
 
 def linear():

@@ -158,7 +158,7 @@ def test_the_advice_names_the_term_that_is_missing(formula, mean, advice):
 
 @pytest.mark.parametrize(
     ("start", "power", "advice"),
-    [(0, 0.5, '"1/x"'), (0, 1, '"1/x^2"'), (0, -1, "hc3"), (5, 1, "hc3")],
+    [(0, 0.5, '"1/x"'), (0, 1, '"1/x^2"'), (0, -1, "hc3"), (5, 1, "*x)^2")],
 )
 def test_the_advice_on_weights_follows_the_scatter(start, power, advice):
     x, e = sample(600)
@@ -172,7 +172,6 @@ def test_the_advice_on_weights_follows_the_scatter(start, power, advice):
         ("equal_variance", {"se": "hc3"}, "ok"),
         ("independence", {"se": "hc3"}, "warning"),
         ("independence", {"se": fl.HAC()}, "ok"),
-        ("independence", {"error_cov": fl.AR1()}, "skipped"),
         ("linearity", {"se": fl.HAC()}, "warning"),
     ],
 )
@@ -184,10 +183,13 @@ def test_a_fault_that_the_fit_allows_for_is_no_warning(check, options, status):
 
 def test_a_symptom_is_traced_to_its_cause():
     x, e = sample(60)
-    assert "shape first" in warned(fl.fit(x=x, y=x**2 + e))["independence"]
-    assert "shape first" not in warned(fl.fit(x=x, y=x + e + np.roll(e, 1)))["independence"]
-    found = warned(fl.fit(x=x, y=x + e + 200 * (x == x[30])))
-    assert "goes away" in found["normality"] and "transform" not in found["normality"]
+    found = checks(fl.fit(x=x, y=x**2 + e))["independence"]
+    assert found["status"] == "ok" and "when the shape is mended" in found["advice"]
+    assert "AR1" in warned(fl.fit(x=x, y=x + e + np.roll(e, 1)))["independence"]
+    found = warned(fit := fl.fit(x=x, y=x + e + 200 * (x == x[30])))
+    assert (
+        "normality" not in found and "outliers are set aside" in checks(fit)["normality"]["advice"]
+    )
     assert "Outliers may be hiding" in found["relation"]
 
 

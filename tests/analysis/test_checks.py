@@ -116,7 +116,7 @@ def test_outliers_do_not_mask_one_another_or_other_faults():
     x[:8], y = 30 + rng.normal(size=8) / 9, x + rng.normal(size=60) / 2
     y[:8] = 0
     found = warned(fl.fit(x=x, y=y))["outliers"]
-    assert "8 rows are outliers" in found and "changes the conclusion about x1" in found
+    assert "8 rows are outliers" in found and "changes the conclusion: x1" in found
     assert "outliers" not in warned(fl.fit(x=x, y=y, method="mm"))
 
 

@@ -97,7 +97,7 @@ MODELS = [
     ("y ~ sqrt(x + 2)", {"sigma": 0.5}),
     ("log(y) ~ x", {}),
     ("1/y ~ x", {}),
-    ("y^2 ~ x", {"se": "hc3"}),
+    ("y^2 ~ x", {"se": "hc3", "weights": "1"}),
     ("y ~ x", {"weights": "1/x^2"}),
     ("y ~ x + x^2", {"method": "huber"}),
     ("y ~ x*g + z", {}),
@@ -247,7 +247,7 @@ def test_standards_read_back():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: fl.fit("y ~ x", BASE, weights="1/x").detection_limits(), "weight at x = 0"),
+        (lambda: fl.fit("y ~ x", BASE, weights="1/x").detection_limits(), "replicate blanks"),
         (lambda: fl.fit("y ~ log(x)", BASE).detection_limits(), "straight line"),
         (lambda: fl.fit("y ~ x", BASE, weights=X).calibrate(7), "weights="),
         (lambda: fl.fit("y ~ x + z", BASE).calibrate(7), "which predictor"),
@@ -256,9 +256,9 @@ def test_standards_read_back():
         (lambda: fl.fit("y ~ x + z", BASE | {"z": 2 * X}).control(4, 10, at={"z": 6}), "alone"),
         (lambda: fl.fit("y ~ x", BASE | {"x": [3] * 6}).calibrate(7), "constant"),
         (
-            lambda: fl.fit("y ~ x + g", BASE | {"g": list("aaaaab")}, se="hc3").control(
-                1, 9, at={"g": "b"}
-            ),
+            lambda: fl.fit(
+                "y ~ x + g", BASE | {"g": list("aaaaab")}, se="hc3", weights="1"
+            ).control(1, 9, at={"g": "b"}),
             "no standard error",
         ),
         (

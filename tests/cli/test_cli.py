@@ -21,7 +21,15 @@ def test_summary_starts_with_the_equation(run):
 
 def test_json(run):
     record = run("fit", YIELD, "-y", "yield_pct", "-x", "temperature_c", "--json").json
-    assert list(record) == ["formula", "method", "coefficients", "statistics", "anova", "notes"]
+    assert list(record) == [
+        "formula",
+        "method",
+        "coefficients",
+        "statistics",
+        "anova",
+        "warnings",
+        "notes",
+    ]
     assert record["coefficients"][1]["estimate"] == near(0.4830303)
     assert record["anova"][2]["f"] is None
 

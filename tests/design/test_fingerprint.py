@@ -69,8 +69,8 @@ def test_an_array_that_is_edited_in_place():
 )
 def test_a_lazy_frame_with_no_fixed_order(rows, step):
     data = table(rows).with_row_index("k")
-    lazy, expected = step(data.lazy()), fl.fit("y ~ a", data, se="hc3")
-    fit = fl.fit("y ~ a", lazy, se="hc3")
+    lazy, expected = step(data.lazy()), fl.fit("y ~ a", data, se="hc3", weights="w")
+    fit = fl.fit("y ~ a", lazy, se="hc3", weights="w")
     assert fit.std_error == near(expected.std_error)
     for ask in (
         fit.influence,
@@ -82,7 +82,7 @@ def test_a_lazy_frame_with_no_fixed_order(rows, step):
     right = near(expected.predict(data)["fitted"].to_list())
     assert pl.concat(fit.predict_blocks(lazy)).sort("k")["fitted"].to_list() == right
     assert fit.predict(lazy.sort("k"))["fitted"].to_list() == right
-    assert fl.fit("y ~ a", lazy.sort("k")).influence()["fitted"].to_list() == right
+    assert fl.fit("y ~ a", lazy.sort("k"), weights="w").influence()["fitted"].to_list() == right
 
 
 def test_sums_that_vary_in_their_last_digits_are_the_same_rows():

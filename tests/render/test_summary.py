@@ -79,7 +79,9 @@ def test_every_printed_figure_is_under_its_own_name():
 def test_a_known_sigma_prints_z_and_chi_squared():
     text = said(fl.fit("y ~ x", BASE, sigma=2).summary(level=0.9))
     assert "Std. error z p Lower 90%" in text and "χ² at 10%" in text and "σ (known) = 2" in text
-    assert figures_after("(χ² =", text) == near([np.polyfit(X, Y, 1)[0] ** 2 * 17.5 / 4], 5e-5)
+    assert figures_after("level (χ² =", text) == near(
+        [np.polyfit(X, Y, 1)[0] ** 2 * 17.5 / 4], 5e-5
+    )
 
 
 def test_without_a_constant_r_squared_is_called_uncentred_and_explains_nothing():

@@ -1,6 +1,7 @@
 """Format 1 opens whole, and format 2 holds what it says."""
 
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -28,7 +29,9 @@ SAVED_BY_FIRST_RELEASE = {
 def answers(fit):
     details = [fit.details.rho, fit.details.lags, fit.details.trimmed, fit.details.downweighted]
     tables = fit.coefficients(), fit.anova(), fit.predict(DATA.with_columns(pl.col("b") * 2))
-    return str(fit), details, [part.select(pl.selectors.numeric()).to_numpy() for part in tables]
+    # Format 1 holds no warnings.
+    text = re.sub(r"(?s)^Take care.*?\n\n|\s+But\s+see\s+the\s+warning\s+above\.", "", str(fit))
+    return text, details, [part.select(pl.selectors.numeric()).to_numpy() for part in tables]
 
 
 @pytest.mark.parametrize("name", SAVED_BY_FIRST_RELEASE)

@@ -36,9 +36,10 @@ class Surface(NamedTuple):
     fitted: Array
     std_error: Array
     leverage: Array  # for a weight of 1
+    df: Array | float  # of the standard error
 
 
-def surface(estimate: Estimate, values: Values) -> Surface:
+def surface(estimate: Estimate, values: Values, with_df: bool = False) -> Surface:
     matrix = estimate.design.matrix(values)
     z = estimate.orthonormal(matrix, scratch((estimate.rank, len(values)), "z"))
     fitted = np.dot(estimate.solution.theta, z) + estimate.design.centres[-1]
@@ -52,7 +53,13 @@ def surface(estimate: Estimate, values: Values) -> Surface:
         unknown = _breaks_a_dependency(estimate, matrix)
         fitted[unknown] = errors[unknown] = np.nan
         leverage[unknown] = np.inf
-    return Surface(fitted, errors, leverage)
+    # Rounded, since each distinct value costs a quantile.
+    df = (
+        np.exp(np.log(estimate.df_of(z.T)).round(3))
+        if with_df and estimate.satterthwaite
+        else estimate.df_tests
+    )
+    return Surface(fitted, errors, leverage, df)
 
 
 def _breaks_a_dependency(estimate: Estimate, matrix: Matrix) -> Array:
@@ -171,10 +178,10 @@ class Predictor:
         critical = t_critical(self._level, estimate.df_tests)
         values = estimate.new_spec.load(block, scratch)
         outside = outside_ranges(estimate, values)
-        fitted, errors, leverage = surface(estimate, values)
+        fitted, errors, leverage, df = surface(estimate, values, with_df=True)
         noise = observation_variance(estimate, self._weight, block.numbers)
         noise = values.pick(noise) if noise.ndim else noise
-        mean_half = critical * errors
+        mean_half = t_critical(self._level, df) * errors
         if not estimate.method.has_tests:
             variance = noise if self._approximate else errors * errors + noise
             half = _biased_multiplier(estimate, self._level, self._approximate) * np.sqrt(variance)

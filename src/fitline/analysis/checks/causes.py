@@ -116,7 +116,13 @@ class Diagnosis:
         trials = self._trials.only(diagnostics.outlyingness(diagnostics.sample) <= 1)
         if (clean := trials.symptoms()) is None:
             return found
-        if found["influence"].warns and not clean.warns("influence"):
+        rows = self._diagnostics.unusual_rows
+        if (
+            found["influence"].warns
+            and np.isin(rows.influential.positions, rows.worst.positions).any()
+        ):
+            found["influence"] = replace(found["influence"], advice=found["influence"].advice[:1])
+        elif found["influence"].warns and not clean.warns("influence"):
             found["influence"] = replace(
                 found["influence"], status="ok", advice=(advice("influence_of_outliers"),)
             )

@@ -68,7 +68,7 @@ class Curve:
             return Points(*map(np.concatenate, zip(*parts, strict=True)))
         values = self._values(x)
         with np.errstate(all="ignore"):
-            fitted, errors, _ = surface(self.estimate, values)
+            fitted, errors, *_ = surface(self.estimate, values)
             variance = observation_variance(self.estimate, self.weight, values.block.numbers)
             return Points(fitted, errors * errors, np.broadcast_to(variance, x.shape))
 
