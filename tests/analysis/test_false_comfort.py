@@ -120,7 +120,7 @@ def test_checks_allow_for_correlated_errors():
     assert not warned(fl.fit(x=x, y=3 * x + e, error_cov=fl.AR1()))
     assert "linearity" in warned(fl.fit(x=x, y=x**2 + e, error_cov=fl.AR1()))
     assert (
-        "Row 70"
+        "outliers: 70"
         in warned(fl.fit(x=x, y=3 * x + e + 12 * (x == x[69]), error_cov=fl.AR1()))["outliers"]
     )
 

@@ -98,4 +98,6 @@ def of_innovations(estimate: Estimate, plain: Symptoms) -> Findings:
     *x, y = numbers
     rows = estimate_model(from_names(y, x, 1, False, source), source, Options())[1]
     found = Symptoms(Diagnostics(rows), plain.with_normality).found
+    if "outliers" in found and found["outliers"].warns:
+        found["outliers"] = found["outliers"].adding("echo")
     return {check: finding for check, finding in found.items() if check != "linearity"}
