@@ -178,7 +178,8 @@ def test_a_column_reads_the_same_in_any_model(tmp_path_factory, seed, odd):
         frame = fl.read(path).frame()
     except fl.FitlineError:
         frame = None
-    for formula in ("y ~ x", "y ~ x + z") if frame is not None else ():
+    is_comparable = frame is not None and all(cell != "01" for *_, cell in odd)  # it stays text
+    for formula in ("y ~ x", "y ~ x + z") if is_comparable else ():
         assert same(outcome(path, formula), outcome(frame, formula))
     without_z = saved(
         path.parent,

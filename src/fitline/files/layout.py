@@ -122,7 +122,11 @@ def _is_padded(source: Source, name: str) -> bool:
     if not isinstance(file, FileSource) or name in (file.table.options.kinds or {}):
         return False
     cells = file.table.sample[file.column(name).index]
-    return bool(cells.str.contains(r"^\d+$").all() and cells.str.contains(r"^0\d").any())
+    if not cells.str.contains(r"^\d+$").all():
+        return False
+    # Hours and months have two digits, and are numbers.
+    would_merge = cells.str.strip_chars_start("0").n_unique() < cells.n_unique()
+    return would_merge or bool(cells.str.contains(r"^0\d\d").any())
 
 
 def _can_be_read(source: Source, name: str, questions: dict[str, Message]) -> bool:
