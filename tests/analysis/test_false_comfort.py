@@ -32,6 +32,7 @@ def test_anscombe(run, number, lead):
 def test_what_is_said_of_robust_fits_was_computed():
     huber = warned(fl.fit("Y ~ X1 + X2 + X3", MODELS / "hbk.csv", method="huber"))["outliers"]
     assert "weights of up to 1.00" in huber and "little weight" not in huber
+    assert not warned(fl.fit(data=MODELS / "starsCYG.csv", method="mm"))
     assert "outliers" not in warned(fl.fit("Y ~ X1 + X2 + X3", MODELS / "hbk.csv", method="mm"))
     for name, slopes in ("starsCYG", "-0.413 → 2."), ("phones", "5.04 → 1.1"):
         assert slopes in warned(fl.fit(data=MODELS / f"{name}.csv"))["outliers"]
@@ -162,3 +163,47 @@ def test_each_figure_says_what_it_is():
     ]
     assert "Breusch–Godfrey p" in said(fit.check_summary())
     assert "colour" in refusal(fit.plot, "fit", colour="red")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"x": [1, 2, 3, 4, 5, 6], "y": [2, 4, 6, 8, 10, 13]},
+        {
+            "x": list("aaaaaabbbbbbcccccc"),
+            "y": [3, 3, 3, 3, 2, 4, 4, 4, 4, 4, 5, 3, 5, 5, 5, 5, 5, 6],
+        },
+        {"x": range(1, 13), "y": [0.1, 0.2, 0.3, 0.41, 0.5, 0.6, 0.7, 0.79, 0.9, 1, 1.1, 1.2]},
+        {"x": [1, 5, 10, 50, 100, 1000], "y": [1.21, 4.87, 10.05, 49.82, 100.13, 1000.3]},
+    ],
+)
+def test_rounding_and_dilution_series_raise_no_alarm(data):
+    assert said(fl.fit("y ~ x", data)).startswith("y = ")
+
+
+def test_advice_keeps_the_rows_already_excluded():
+    x = np.arange(1.0, 31)
+    y = x + np.random.default_rng(1).normal(size=30) + 30 * (x == 5) + 15 * (x == 21)
+    assert "exclude=[5, 21]" in said(fl.fit(x=x, y=y, exclude=[5]))
+    assert said(fl.fit(x=x[:9], y=2 * x[:9] + 50 * (x[:9] == 4))).startswith("Take care. Row 4")
+
+
+def test_chosen_weights_do_not_hide_an_outlier():
+    x = np.arange(1.0, 13)
+    fit = fl.fit(
+        x=x, y=x + np.random.default_rng(0).normal(0, 0.2, 12) + 3 * (x == 11), weights="auto"
+    )
+    assert fit.details.weights == "1" and "Row 11" in warned(fit)["outliers"]
+
+
+def test_one_far_value_outside_the_sample():
+    x, e = np.random.default_rng(0).uniform(1, 10, (2, 30_000))
+    y, x[7] = x + e, 1e5
+    assert "x1 reaches 1e+05" in said(fl.fit(x=x, y=y, method="huber"))
+
+
+def test_groups_lead_with_their_warnings():
+    x, e = np.tile(np.arange(12.0), 2), np.random.default_rng(0).normal(size=24)
+    data = {"x": x, "g": np.repeat(["a", "b"], 12), "y": x + e + (np.arange(24) > 11) * x**2}
+    text = said(fl.fit_groups("y ~ x", data, by="g"))
+    assert text.startswith('Take care. In group "b"') and 'group "a"' not in text

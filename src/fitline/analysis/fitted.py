@@ -10,7 +10,7 @@ import numpy as np
 
 from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.checks.finding import Finding
-from fitline.analysis.checks.run import serious_findings
+from fitline.analysis.checks.run import run_checks, serious_findings
 from fitline.design.values import Values
 from fitline.errors import DataError, ModelError
 from fitline.estimate.estimate import Estimate
@@ -48,6 +48,11 @@ class FittedModel:
 
     def diagnostics(self) -> Diagnostics | None:
         return Diagnostics(self.checked_rows("check")) if self.rows else None
+
+    def findings(self, diagnostics: Diagnostics | None) -> list[Finding]:
+        """Of all the checks. A saved model has only the warnings that it kept."""
+        found = [*run_checks(self.estimate, diagnostics), *(self.saved_findings or ())]
+        return list({finding.check: finding for finding in found}.values())
 
     @cached_property
     def serious_findings(self) -> list[Finding]:

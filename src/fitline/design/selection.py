@@ -144,6 +144,7 @@ class Selected(Wrapper):
     def __init__(self, inner: Source, selection: Selection) -> None:
         super().__init__(inner)
         self._selection, self.distributed = selection, inner.distributed
+        self.excluded = tuple(selection.reasons)
 
     def sample(self, request: Request) -> tuple[Block, bool]:
         block, whole = self.inner.sample(self._selection.widened(request))

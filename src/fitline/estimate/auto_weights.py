@@ -46,6 +46,25 @@ def powers(ols: Estimate, sample: Whitened) -> list[PowerWeights]:
     return sorted(found, key=lambda weights: weights.price - weights.gain)
 
 
+def unless_of_one_row(
+    tried: list[PowerWeights], ols: Estimate, sample: Whitened
+) -> list[PowerWeights]:
+    """None, if the best only makes room for one outlier and the other rows are against it."""
+    if not tried or tried[0].gain <= tried[0].price or ols.df_residual < 4:
+        return tried
+    squares = np.square(sample.residuals(ols.solution.theta)) / np.maximum(
+        1 - sample.leverage(), 1e-10
+    )
+    others = np.arange(len(squares)) != squares.argmax()
+    stands_alone = squares.max() > 0.75 * sample.total(
+        np.square(sample.residuals(ols.solution.theta))
+    )
+    persists = gain_of(tried[0].values[others], ols, sample.take(others)) > 1.5 - np.log10(
+        tried[0].values.max()
+    )
+    return [] if stands_alone and not persists else tried
+
+
 def df_after_choosing(df: float, chosen: PowerWeights | None, tried: list[PowerWeights]) -> float:
     """Fewer, as far as other likely weights would give some row another variance.
 

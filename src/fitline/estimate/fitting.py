@@ -10,7 +10,7 @@ from fitline.design.dataset import Dataset
 from fitline.design.values import Values, VariableSpec
 from fitline.errors import DataError
 from fitline.estimate import generalised
-from fitline.estimate.auto_weights import df_after_choosing, powers
+from fitline.estimate.auto_weights import df_after_choosing, powers, unless_of_one_row
 from fitline.estimate.autoregressive import PraisWinsten, allowing_for_rho, restricted_likelihood
 from fitline.estimate.estimate import Estimate, error_scale
 from fitline.estimate.first_pass import plan_and_summarise
@@ -46,7 +46,7 @@ def estimate_model(model: Model, source: Source, options: Options) -> Fitted:
 def _with_chosen_weights(model: Model, source: Source, options: Options) -> Fitted:
     ols, rows = estimate_model(model, source, Options(frequencies=options.frequencies))
     sample = Whitened.of(ols, ols.spec.load(rows.sample), detailed=True)
-    tried = powers(ols, sample)
+    tried = unless_of_one_row(powers(ols, sample), ols, sample)
     for chosen in [*(found for found in tried if found.gain > found.price), None]:
         weights = chosen.expression if chosen else None
         try:

@@ -197,7 +197,9 @@ def _candidates(
             | (is_mean & (from_end <= 4))
         )
         # A block of summaries may go on below any of them.
-        chosen = np.convolve(np.append(chosen, False), np.ones(_BLOCK_ROWS))[: len(numbers)] > 0
+        below = np.convolve(np.append(chosen, False), np.ones(_BLOCK_ROWS))[: len(numbers)] > 0
+        is_named_data = ((labels != "") & ~labels.str.contains(signs.STATISTIC)).to_numpy()
+        chosen |= below & (is_short | near_end | ~is_named_data)
         start = 0
         for i in np.flatnonzero(chosen).tolist():
             sums = _Sums.of(values[start:i])

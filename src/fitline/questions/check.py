@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fitline.analysis.checks.run import check_table, run_checks
+from fitline.analysis.checks.run import check_table
 from fitline.questions import shared_settings as shared
 from fitline.questions.of_model import Asked, ModelAnswer, ModelQuestion
 from fitline.questions.question import register
@@ -25,7 +25,7 @@ class Check(ModelQuestion):
     plot = "residuals"
 
     def table(self, asked: Asked) -> pl.DataFrame:
-        findings = run_checks(asked.model.estimate, asked.model.diagnostics())
+        findings = asked.model.findings(asked.model.diagnostics())
         return check_table(findings, asked.audience)
 
     def document(self, answer: ModelAnswer) -> Document:

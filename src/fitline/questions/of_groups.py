@@ -33,7 +33,7 @@ class GroupsAnswer(AnswerByGroup):
 
     @property
     def verdict(self) -> Lead:
-        return group_summary.verdict(self.groups.tables, self.level, self.audience)
+        return group_summary.checked_verdict(self.groups, self.level, self.audience)
 
     @property
     def account(self) -> Account:

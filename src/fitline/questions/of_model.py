@@ -11,7 +11,6 @@ import polars as pl
 
 from fitline.analysis.account import Account, account_of
 from fitline.analysis.checks.finding import Finding
-from fitline.analysis.checks.run import run_checks
 from fitline.analysis.fitted import FittedModel
 from fitline.errors import FitlineError, ModelError
 from fitline.estimate.notes import notes_on
@@ -107,7 +106,7 @@ class ModelAnswer(Answer):
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return run_checks(self.context.estimate, self.context.diagnostics)
+        return self.asked.model.findings(self.context.diagnostics)
 
     @property
     def verdict(self) -> Lead:

@@ -46,6 +46,12 @@ def overall_verdict(
 ) -> Lead:
     """Whether there is a relation, and whether the checks let it be trusted."""
     relation = verdict(estimate, statistics(estimate), level, audience)
-    warning = warning_text(serious(findings), audience)
-    text = audience.sentences(*filter(None, [warning, relation, check_verdict(findings, audience)]))
+    warning, others = (
+        warning_text(serious(findings), audience),
+        [f for f in findings if f not in serious(findings)],
+    )
+    has_more = not warning or any(f.warns and f.check != "relation" for f in others)
+    text = audience.sentences(
+        *filter(None, [warning, relation, check_verdict(others, audience) * has_more])
+    )
     return Lead(text, warning=any(finding.warns for finding in findings))

@@ -9,7 +9,7 @@ from fitline.analysis.checks.diagnostics import Diagnostics
 from fitline.analysis.group_models import GroupModels
 from fitline.messages import Audience
 from fitline.render.document import Gallery, Part
-from fitline.render.group_summary import group_parts, verdict
+from fitline.render.group_summary import checked_verdict, group_parts
 from fitline.render.html import as_page
 from fitline.render.plots import group_plots
 from fitline.render.plots.canvas import as_svg
@@ -24,7 +24,7 @@ def group_report(
 ) -> str:
     tables, data = groups.tables, groups.data
     first = groups.models(range(min(len(data.index), MOST_LINES)))
-    document: list[Part] = [verdict(tables, level, audience)]
+    document: list[Part] = [checked_verdict(groups, level, audience)]
     contexts = [
         (
             ", ".join(data.summary.keys[group]),

@@ -2,15 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import polars as pl
 
+from fitline.analysis.group_models import GroupModels
 from fitline.analysis.group_tables import GroupTables
 from fitline.errors import FitlineError
 from fitline.estimate.notes import data_notes
-from fitline.messages import Audience
+from fitline.messages import Audience, quote
 from fitline.render.document import Bullets, Heading, Lead, Paragraph, Part
 from fitline.render.numbers import number, p_clause, percent, tabulate
+
+
+def checked_verdict(groups: GroupModels, level: float, audience: Audience) -> Lead:
+    """Led by what the groups' own checks warn of."""
+    lead, found = verdict(groups.tables, level, audience), groups.serious_findings
+    if found is None:
+        return replace(
+            lead, text=audience.sentences(lead.text, audience.say("verdict.groups_unchecked"))
+        )
+    texts = [
+        audience.say("verdict.group_warning", group=quote(key), text=findings[0].text(audience))
+        for key, findings in found.items()
+    ]
+    warning = audience.say("verdict.warning", text=audience.sentences(*texts))
+    return Lead(audience.sentences(warning, lead.text), warning=True) if texts else lead
 
 
 def verdict(tables: GroupTables, level: float, audience: Audience) -> Lead:

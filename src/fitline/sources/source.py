@@ -28,6 +28,7 @@ class Source(ABC):
     name: str | None = None
     columns: tuple[str, ...]
     origins: tuple[Origin, ...] = ()
+    excluded: tuple[int, ...] = ()  # the rows that the user has named
     is_computed = False  # anew at each reading, so that last digits may differ
     distributed = False  # whether blocks are summarised in other processes
 
@@ -149,6 +150,7 @@ class Wrapper(Source):
     def __init__(self, inner: Source) -> None:
         self.inner, self.name, self.columns = inner, inner.name, inner.columns
         self.origins, self.is_computed = inner.origins, inner.is_computed
+        self.excluded = inner.excluded
 
     @property
     def has_fixed_order(self) -> bool:

@@ -80,7 +80,9 @@ class Assumptions:
     def findings(self, with_normality: bool) -> list[Finding]:
         if not self.line.sigma > 1e-13 * self.ols.sigma or self.line.df < 3:
             reason = "exact" if self.line.df >= 3 else "few"
-            return [skipped(check, reason) for check in NAMES]
+            return [
+                skipped(check, reason) for check in NAMES if with_normality or check != "normality"
+            ]
         found = [self.shape.finding(), self.equal_variance(), self.independence()]
         return [*found, self.normality()] if with_normality else found
 

@@ -27,7 +27,7 @@ from fitline.numerics.distributions import f_p_value
 _SERIOUS = ("linearity", "equal_variance", "outliers")
 _MOST_ADDED_TERMS = 3
 # Breusch and Pagan's test has little power on a few standards over several decades.
-_CLEAR_GAIN, _WIDE_SPREAD = 9.0, 100.0
+_CLEAR_GAIN, _WIDE_SPREAD = 9.0, 25.0
 
 
 class Cause(NamedTuple):
@@ -92,7 +92,7 @@ class Diagnosis:
         # These rows were chosen for lying near the line, which favours even scatter.
         persists = gain_of(
             cause.weights[usual], diagnostics.ols, diagnostics.sample.take(usual)
-        ) > (-5 if explains and cause.weights.max() > _WIDE_SPREAD**2 else -2)
+        ) > (-5 if explains and cause.weights.max() > 1e4 else -2)
         return int(persists) * (1 + explains)
 
     @cached_property
@@ -235,10 +235,17 @@ def _shape(trials: Trials, base: Symptoms) -> Cause:
             "linearity",
             gain,
             trial.found,
-            (advice("formula_helps", formula=quote(formula, 1000)), advice("look_at_the_data")),
+            (advice("formula_helps", formula=_shown(formula)), advice("look_at_the_data")),
         )
-    return Cause(
-        "linearity", gain, trial.found, (advice("try_formula", formula=quote(formula, 1000)),)
+    return Cause("linearity", gain, trial.found, (advice("try_formula", formula=_shown(formula)),))
+
+
+def _shown(formula: str) -> str:
+    """What is new in a long one is at its ends."""
+    terms = formula.split(" + ")
+    return quote(
+        formula if len(formula) < 400 else " + ".join([terms[0], "…", *terms[-_MOST_ADDED_TERMS:]]),
+        1000,
     )
 
 

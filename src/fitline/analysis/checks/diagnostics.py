@@ -20,6 +20,7 @@ from fitline.numerics.summaries import add_each
 SAMPLE_ROWS, MOST_FLAGGED = 20_000, 200
 OUTLIER_RISK = 0.01  # of a false outlier among all the rows
 _MASKED_RISK = 1e-4  # smaller, since the rows to test are picked for looking wrong
+_SET_ASIDE = 3.5  # robust SDs
 _SCREENED_ROWS, _MOST_SCREENED_TERMS = 5_000, 50
 
 
@@ -74,13 +75,15 @@ class Diagnostics:
             theta, scale = rough_mm(ols, sample)
         except DataError:
             return None
-        clean = sample.take(np.abs(sample.residuals(theta)) < 3.5 * scale)
+        clean = sample.take(np.abs(sample.residuals(theta)) < _SET_ASIDE * scale)
         line = SubsetFit.of(
             clean.gram(np.vstack([clean.z, clean.residuals(theta)])), clean.total(), theta
         )
         determined = np.linalg.matrix_rank(clean.z @ clean.z.T) == ols.rank
         return (
-            line._replace(sigma=max(line.sigma, scale / 100))
+            line._replace(
+                sigma=max(line.sigma, scale / 100, self._resolution / 2 * (sample.roots is None))
+            )
             if determined and line.df > 2
             else None
         )
@@ -97,26 +100,81 @@ class Diagnostics:
             t = np.abs(block.residuals(line.theta)) / (line.sigma * spread)
             score[t < 2.5] = 0  # other rows have pulled least squares away from this one
             score = np.maximum(score, t / t_upper(_MASKED_RISK / 2 / ols.n, line.df))
-        return score
+            if self._pull_together:
+                score = np.maximum(
+                    score, np.abs(block.residuals(line.theta)) / (_SET_ASIDE * line.sigma)
+                )
+        return np.asarray(score * self._is_beyond_rounding(block))
+
+    def _is_beyond_rounding(self, block: Whitened) -> Array:
+        """Among rounded values, most rows may fit exactly and the rest be one digit off."""
+        if not self._resolution:
+            return np.ones(len(block.y), dtype=bool)
+        left_out = block.residuals(self.ols.solution.theta) / np.maximum(
+            1 - block.leverage(), FULL_LEVERAGE
+        )
+        misses = block.residuals(self.robust.theta) if self.robust else left_out
+        return np.abs(block.unweighted(misses)) > 2 * self._resolution
+
+    @cached_property
+    def _resolution(self) -> float:
+        """The last decimal place that the response shows, if it is plainly rounded."""
+        assert self.sample.variables is not None
+        y = self.sample.variables[len(self.ols.low) - 1][:500]
+        steps = (10.0**-k for k in range(7) if np.abs(y).max() * 10**k < 1e8)
+        return next(
+            (
+                step
+                for step in steps
+                if np.allclose(y / step, np.rint(y / step), 0, 1e-6) and np.ptp(y) >= step
+            ),
+            0.0,
+        )
+
+    @cached_property
+    def _pull_together(self) -> bool:
+        """Whether a few rows, none of them plainly wrong, hold the fit far from a robust one."""
+        line, factor = self.robust, self.ols.solution.factor
+        if line is None or line.df < 20:
+            return False
+        aside = np.abs(self.sample.residuals(line.theta)) > _SET_ASIDE * line.sigma
+        errors = line.sigma * np.sqrt(np.einsum("ij,ij->i", factor @ line.inverse, factor))
+        moved = (
+            np.abs(factor @ (self.ols.solution.theta - line.theta))
+            > t_upper(1e-5, line.df) * errors
+        )
+        return bool(aside.sum() <= 10 and moved.any())
+
+    @cached_property
+    def _is_by_design(self) -> bool:
+        """Weights such as 1/x², and a series of dilutions, give one end leverage on purpose."""
+        if self.ols.spec.weights or not self.ols.design.shape.sole_predictor:
+            return self.ols.spec.weights is not None
+        assert self.sample.variables is not None
+        x = np.unique(self.sample.variables[0])
+        return bool(
+            len(x) > 3 and x[0] >= 0 and x[-1] <= 10.5 * x[-2] and x[-2] >= 2.5 * np.median(x[:-1])
+        )
 
     def is_influential(self, block: Whitened) -> Array:
         """It moves the fit by a standard error, and is off the line or far from the rest."""
         found, ols = deletion(self.ols, block), self.ols
         off = np.abs(found.studentized) > t_upper(0.001, ols.df_tests - 1)
         alone = found.leverage > max(0.5, 3 * ols.rank / ols.n)
-        # Weights such as 1/x² give the lowest standard its leverage on purpose.
-        alone &= block.roots is None
+        alone &= not self._is_by_design
+        off &= self._is_beyond_rounding(block)
         moves = (found.cooks_distance > 1) & (off | alone)
         return np.asarray(moves | (found.leverage > self.sole_leverage))
 
     @property
     def sole_leverage(self) -> float:
         """Above it, the fit goes through a row wherever that lies."""
-        return 1 - FULL_LEVERAGE if self.ols.spec.weights else 0.99
+        return 1 - FULL_LEVERAGE if self._is_by_design else 0.99
 
     @cached_property
     def unusual_rows(self) -> UnusualRows:
-        ols, _ = self.ols, self.robust
+        # Found now, since the blocks may be summarised elsewhere.
+        ols, *_ = self.ols, self._pull_together, self._is_by_design, self._resolution
         extremes = np.array([ols.low, ols.high])[..., None]
 
         def worst(block: Whitened) -> Whitened:

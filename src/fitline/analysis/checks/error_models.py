@@ -14,6 +14,7 @@ from fitline.design.specify import from_names
 from fitline.estimate.estimate import Estimate
 from fitline.estimate.fitting import estimate_model
 from fitline.estimate.options import AR1, HAC, Cluster, Options
+from fitline.messages import listing
 from fitline.numerics.distributions import f_p_value
 from fitline.sources.block import Block, as_array
 from fitline.sources.memory import MemorySource
@@ -99,5 +100,15 @@ def of_innovations(estimate: Estimate, plain: Symptoms) -> Findings:
     rows = estimate_model(from_names(y, x, 1, False, source), source, Options())[1]
     found = Symptoms(Diagnostics(rows), plain.with_normality).found
     if "outliers" in found and found["outliers"].warns:
-        found["outliers"] = found["outliers"].adding("echo")
+        found["outliers"] = found["outliers"].adding("echo").adding("check_entries")
+    if "influence" in found and found["influence"].warns:  # its terms here are no user's
+        rows_named = Diagnostics(rows).unusual_rows.influential.rows
+        found["influence"] = outcome(
+            "influence",
+            True,
+            found["influence"].statistic,
+            math.nan,
+            count=len(rows_named),
+            rows=listing(rows_named, 10),
+        )
     return {check: finding for check, finding in found.items() if check != "linearity"}

@@ -93,25 +93,39 @@ def _of_the_sample(estimate: Estimate, rows: FittedRows) -> list[Finding]:
     }
     found.pop("influence")
     found = {check: f.adding("in_sample", count=len(block)) for check, f in found.items()}
+    ols, sample = rows.baseline, fitted[0]
+    ratio = math.sqrt(ols.solution.rss / ols.df_residual) / max(
+        sample.sigma, 1e-15 * ols.sigma, 1e-300
+    )
+    if estimate.method.is_robust:
+        found.pop("outliers")
+    elif ratio > _HIDDEN_SCATTER and not (ols.solution.exact or serious(list(found.values()))):
+        sentence = advice("outliers_elsewhere", count=len(block), ratio=ratio)
+        return [Finding("outliers", "warning", (sentence,))]
     if estimate.sigma_known:
         found["sigma"] = error_models.known_sigma(
             estimate.sigma, estimate.solution.rss, estimate.df_residual
         )
-    ols = rows.baseline
-    ratio = (
-        math.sqrt(ols.solution.rss / ols.df_residual) / fitted[0].sigma
-        if fitted[0].sigma > 0
-        else 1
-    )
-    if estimate.method.is_robust:
-        found.pop("outliers")
-    elif ratio > _HIDDEN_SCATTER and not (
-        ols.solution.exact or any(f.warns for f in serious(list(found.values())))
-    ):
-        found["outliers"] = Finding(
-            "outliers", "warning", (advice("outliers_elsewhere", count=len(block), ratio=ratio),)
-        )
-    return list(found.values())
+    return [
+        *found.values(),
+        *([] if estimate.method.resists_leverage else _far_values(ols, sample)),
+    ]
+
+
+def _far_values(ols: Estimate, sample: Estimate) -> list[Finding]:
+    """One value that outweighs all the others, if they spread as evenly as the sample's range."""
+    for v, name in enumerate(ols.design.model.predictors):
+        reach = (sample.high[v] - sample.low[v]) * math.sqrt(ols.n / 12)
+        for value in ols.low[v], ols.high[v]:
+            if 0 < reach < abs(value - sample.low[v]):
+                return [
+                    Finding(
+                        "influence",
+                        "warning",
+                        (advice("far_elsewhere", column=name, value=float(value)),),
+                    )
+                ]
+    return []
 
 
 def _on_rows(estimate: Estimate, sample_fit: Estimate) -> Estimate:
@@ -141,7 +155,16 @@ def _of_residuals(
         found["linearity"] = error_models.shape_allowing_for(estimate, symptoms, found["linearity"])
     if estimate.method.is_robust:
         found |= unusual.under_robust_fit(estimate, diagnostics, found)
-    if sigma and sigma.warns and found["outliers"].warns:
+    if "response" in found and estimate.se == "classical" and "se" in estimate.method.goes_with:
+        found["response"] = found["response"].adding("hc3_for_terms")
+    if (
+        sigma
+        and sigma.warns
+        and found["linearity"].warns
+        and sigma.statistic > estimate.df_residual
+    ):
+        found["sigma"] = skipped("sigma", "until_shape")
+    elif sigma and sigma.warns and found["outliers"].warns:
         line = diagnostics.cleaned
         if not error_models.known_sigma(estimate.sigma, line.sigma**2 * line.df, line.df).warns:
             found["sigma"] = replace(sigma, status="ok", advice=(advice("owed_to_outliers"),))

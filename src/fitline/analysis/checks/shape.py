@@ -16,7 +16,7 @@ from fitline.numerics import Array
 from fitline.numerics.distributions import f_p_value
 
 CURVE_SHARE = 0.05  # of the residual sum of squares, which a pattern must pass to matter
-_MOST_CURVES, _MOST_CROSSED, _MOST_COLUMNS = 30, 12, 40
+_MOST_CURVES, _MOST_CROSSED, _MOST_COLUMNS = 500, 12, 40
 
 
 class MissingTerm(NamedTuple):
@@ -37,8 +37,10 @@ class Shape:
         self._ols, self._sample, self._variables = ols, sample, sample.variables
         self._roots = np.ones(len(sample.y)) if sample.roots is None else sample.roots
         self._counts = np.ones(len(sample.y)) if sample.frequencies is None else sample.frequencies
-        left, values, _ = np.linalg.svd((sample.z * np.sqrt(self._counts)).T, full_matrices=False)
-        self._basis = left[:, values > 1e-10 * values[0]]
+        z = sample.z * np.sqrt(self._counts)  # orthonormal, but for the rows that were left out
+        values, vectors = np.linalg.eigh(z @ z.T)
+        kept = values > 1e-10 * values[-1]
+        self._basis = z.T @ (vectors[:, kept] / np.sqrt(values[kept]))
         self._errors = self._unexplained(sample.residuals(line.theta)[None] / line.sigma)[0]
         self._fitted = sample.unweighted(line.theta @ sample.z)
         tests = list(filter(None, (self._tested(*term) for term in self._terms())))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from fitline.analysis.checks.diagnostics import Diagnostics, SubsetFit
 from fitline.analysis.checks.finding import Finding, advice, outcome, skipped
 from fitline.analysis.influence import about_the_mean
 from fitline.estimate.estimate import Estimate
-from fitline.messages import Message, listing, option, read_option
+from fitline.messages import Message, Option, listing, option, read_option
 from fitline.numerics.distributions import t_p_value, t_upper
 
 MOST_VIF = 10
@@ -75,19 +75,20 @@ def advice_on_outliers(diagnostics: Diagnostics) -> tuple[Message, ...]:
         return (effect,)
     if found.outliers > 10:
         return effect, advice("try_robust")
-    return effect, advice(
-        "try_excluding", exclude=option(exclude=sorted(map(int, found.worst.rows)))
-    )
+    return effect, advice("try_excluding", exclude=_excluding(found.worst.rows, diagnostics))
 
 
-def _moved_from(
-    line: SubsetFit, ols: Estimate, estimate: Estimate, tail: float = 0.025
-) -> list[str]:
+def _excluding(rows: Iterable[int], diagnostics: Diagnostics) -> Option:
+    """With those that are excluded already."""
+    return option(exclude=sorted({*map(int, rows), *diagnostics.rows.dataset.source.excluded}))
+
+
+def _moved_from(line: SubsetFit, ols: Estimate, estimate: Estimate) -> list[str]:
     """Each coefficient that lies outside the interval that it has on some of the rows."""
     factor = ols.solution.factor
     clean = ols.to_user_units(factor @ ols.uncentred(line.theta))
     errors = line.sigma * np.sqrt(np.einsum("ij,ij->i", factor @ line.inverse, factor))
-    moved = np.abs(estimate.coef - clean) > t_upper(tail, line.df) * ols.to_user_units(errors)
+    moved = np.abs(estimate.coef - clean) > t_upper(0.025, line.df) * ols.to_user_units(errors)
     last_first = np.roll(
         np.arange(len(clean)), -(() in ols.design.model.terms)
     )  # the slopes matter most
@@ -105,15 +106,21 @@ def under_robust_fit(
     rows, excused = diagnostics.unusual_rows, {}
     for check, block in ("outliers", rows.worst), ("influence", rows.influential):
         finding = found[check]
-        if not finding.warns or finds_a_code(finding) or not len(block.y):
+        if (
+            not finding.warns
+            or finding.test == "leverage"
+            or finds_a_code(finding)
+            or not len(block.y)
+        ):
             continue
         weight = float(
             np.max(
                 estimate.method.robust_weights(estimate, block.residuals(estimate.solution.theta))
             )
         )
-        is_pulled = rows.outliers > 0 and bool(
-            _moved_from(diagnostics.cleaned, diagnostics.ols, estimate)
+        lines = filter(None, (diagnostics.cleaned, diagnostics.robust))
+        is_pulled = rows.outliers > 0 and all(
+            _moved_from(line, diagnostics.ols, estimate) for line in lines
         )
         if weight < _LITTLE_WEIGHT and not is_pulled:
             excused[check] = replace(
@@ -142,15 +149,15 @@ def of_discrete_response(
     assert sample.variables is not None
     values, which = np.unique(sample.variables[len(ols.low) - 1], return_inverse=True)
     shares, gaps = np.bincount(which, sample.frequencies) / sample.total(), np.diff(values)
-    is_lumped = len(values) == 2 or (len(values) <= 10 and shares.max() >= 0.5)
-    has_a_wild_value = len(values) > 2 and max(gaps[0], gaps[-1]) > 0.6 * gaps.sum()
-    if not is_lumped or has_a_wild_value or sample.total() < 5 * len(values):
+    is_lumped = len(values) == 2 or shares.max() >= 0.5
+    has_a_wild_value = 2 < len(values) <= 10 and max(gaps[0], gaps[-1]) > 0.6 * gaps.sum()
+    if not is_lumped or has_a_wild_value or sample.total() < 5 * min(len(values), 8):
         return None
     name = ols.design.model.response.text()
     discrete = Finding(
         "response",
         "warning",
-        (advice("discrete", response=name, count=len(values), share=shares.max()),),
+        (advice("discrete", response=name, count=len(values), share=min(shares.max(), 0.99)),),
     )
     ignored = {
         check: skipped(check, "discrete")
@@ -189,23 +196,8 @@ def influence(diagnostics: Diagnostics) -> Finding:
         rows=listing(rows, 10),
     )
     if len(rows):
-        return finding.adding("try_without", exclude=option(exclude=rows[:10].tolist()))
-    if together := _moving_together(diagnostics):
-        return replace(finding, status="warning", advice=together)
+        return finding.adding("try_without", exclude=_excluding(rows[:10], diagnostics))
     return finding.adding("influence_usual") if found.largest_cook > 1 else finding
-
-
-def _moving_together(diagnostics: Diagnostics) -> tuple[Message, ...]:
-    """A few far rows that back each other up, so that leaving out any one changes little."""
-    ols, line, sample = diagnostics.ols, diagnostics.robust, diagnostics.sample
-    if line is None or line.df < 20:
-        return ()
-    rows = np.asarray(sample.rows)[np.abs(sample.residuals(line.theta)) > 3.5 * line.sigma]
-    moved = _moved_from(line, ols, ols, tail=1e-5) if 0 < len(rows) <= 10 else []
-    if not moved:
-        return ()
-    sentence = advice("move_together", rows=listing(rows, 10), terms=listing(moved, 4))
-    return sentence, advice("try_excluding", exclude=option(exclude=rows.tolist()))
 
 
 def collinearity(ols: Estimate) -> Finding:
