@@ -32,7 +32,8 @@ def test_anscombe(run, number, lead):
 def test_what_is_said_of_robust_fits_was_computed():
     huber = warned(fl.fit("Y ~ X1 + X2 + X3", MODELS / "hbk.csv", method="huber"))["outliers"]
     assert "weights of up to 1.00" in huber and "little weight" not in huber
-    assert not warned(fl.fit(data=MODELS / "starsCYG.csv", method="mm"))
+    assert said(fl.fit(data=MODELS / "starsCYG.csv")).startswith("Take care. 4 rows are outliers")
+    assert "outliers" not in warned(fl.fit(data=MODELS / "starsCYG.csv", method="mm"))
     assert "outliers" not in warned(fl.fit("Y ~ X1 + X2 + X3", MODELS / "hbk.csv", method="mm"))
     for name, slopes in ("starsCYG", "-0.413 → 2."), ("phones", "5.04 → 1.1"):
         assert slopes in warned(fl.fit(data=MODELS / f"{name}.csv"))["outliers"]

@@ -22,10 +22,16 @@ class PowerWeights(NamedTuple):
     price: float
     values: Array  # for the sample's rows; the least is 1
 
+    @property
+    def is_customary(self) -> bool:
+        """Such as 1/x or 1/x²."""
+        return self.price < _PRICES[0.5]
+
 
 def best_powers(ols: Estimate, sample: Whitened) -> list[PowerWeights]:
     """Those that gain more than their price, the best first. `sample` must be detailed."""
-    return [weights for weights in powers(ols, sample) if weights.gain > weights.price]
+    tried = unless_of_one_row(powers(ols, sample), ols, sample)
+    return [weights for weights in tried if weights.gain > weights.price]
 
 
 def powers(ols: Estimate, sample: Whitened) -> list[PowerWeights]:
@@ -59,9 +65,9 @@ def unless_of_one_row(
     stands_alone = squares.max() > 0.75 * sample.total(
         np.square(sample.residuals(ols.solution.theta))
     )
-    persists = gain_of(tried[0].values[others], ols, sample.take(others)) > 1.5 - np.log10(
-        tried[0].values.max()
-    )
+    # Over several decades, the top standard always stands alone.
+    needed = 1.5 - np.log10(tried[0].values.max()) if tried[0].is_customary else 3
+    persists = gain_of(tried[0].values[others], ols, sample.take(others)) > needed
     return [] if stands_alone and not persists else tried
 
 

@@ -35,6 +35,7 @@ class Cause(NamedTuple):
     gain: float  # twice the log-likelihood that its remedy gains, less the price of choosing it
     after: Findings | None  # what is left with the remedy; None if that was not found
     advice: tuple[Message, ...]
+    is_plain: bool = True  # far-fetched weights may merely hide a wrong or decisive row
     weights: Array | None = None  # that its remedy gives the rows of the trials
 
 
@@ -86,13 +87,13 @@ class Diagnosis:
             explains &= persists or (
                 line.df < 12 and cause.gain > diagnostics.ols.df_residual * closeness
             )
-            return int(persists) + explains
+            return (1 + persists) * explains
         if cause.weights is None or diagnostics.ols.spec.weights:
             return 1
         # These rows were chosen for lying near the line, which favours even scatter.
         persists = gain_of(
             cause.weights[usual], diagnostics.ols, diagnostics.sample.take(usual)
-        ) > (-5 if explains and cause.weights.max() > 1e4 else -2)
+        ) > (1 if not cause.is_plain else -5 if explains and cause.weights.max() > 1e4 else -2)
         return int(persists) * (1 + explains)
 
     @cached_property
@@ -147,6 +148,7 @@ class Diagnosis:
         found = [] if ols.spec.weights else best_powers(ols, self._diagnostics.sample)
         is_clear = (
             found
+            and found[0].is_customary
             and found[0].gain > _CLEAR_GAIN
             and (self._has_outliers or found[0].values.max() > _WIDE_SPREAD)
         )
@@ -186,7 +188,11 @@ def _owing_to(lead: Cause, found: Findings) -> Findings:
         for c in tried
         if c != lead.check and found[c].warns and not (c in lead.after and lead.after[c].warns)
     ]
-    gone = [c for c in gone if not unusual.finds_a_code(found[c])]
+    gone = [
+        c
+        for c in gone
+        if not unusual.finds_a_code(found[c]) and (c != "influence" or lead.is_plain)
+    ]
     return found | {
         c: replace(found[c], status="ok", advice=(advice(f"owed_to_{lead.check}"),)) for c in gone
     }
@@ -315,13 +321,14 @@ def _scatter(trials: Trials, base: Symptoms) -> Cause:
                 gain,
                 trial.found,
                 (advice("try_weights", weights=option(weights=weights.expression.text(True))),),
+                weights.is_customary,
                 weights.values if even is base else None,
             )
     sizes = _smooth_weights(base)
     smooth = trials.with_columns({"(scatter)": sizes}).symptoms(weights=column("(scatter)"))
     gain = base.deviance - smooth.deviance - 3 * ols.rank if smooth else -math.inf
     return Cause(
-        "equal_variance", gain, smooth.found if smooth else None, (advice("try_hc3"),), sizes
+        "equal_variance", gain, smooth.found if smooth else None, (advice("try_hc3"),), False, sizes
     )
 
 
