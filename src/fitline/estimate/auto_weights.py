@@ -66,7 +66,7 @@ def unless_of_one_row(
         np.square(sample.residuals(ols.solution.theta))
     )
     # Over several decades, the top standard always stands alone.
-    needed = 1.5 - np.log10(tried[0].values.max()) if tried[0].is_customary else 3
+    needed = 3 if not tried[0].is_customary else -8 if tried[0].values.max() > 500 else 0
     persists = gain_of(tried[0].values[others], ols, sample.take(others)) > needed
     return [] if stands_alone and not persists else tried
 

@@ -72,8 +72,9 @@ def serious_findings(estimate: Estimate, rows: FittedRows | None) -> list[Findin
 def serious(findings: list[Finding]) -> list[Finding]:
     by_check = {finding.check: finding for finding in findings if finding.warns}
     found = [by_check[check] for check in SERIOUS if check in by_check]
-    # A pattern that no formula mends may be the work of the outliers.
-    return sorted(found, key=lambda finding: finding.advice[-1].key == "advice.look_at_the_data")
+    # Outliers come before what they hide, and before a pattern that no formula mends.
+    lesser = {"advice.hidden_by_outliers", "advice.look_at_the_data"}
+    return sorted(found, key=lambda finding: any(part.key in lesser for part in finding.advice))
 
 
 def _unchanged(rows: FittedRows) -> Diagnostics:
