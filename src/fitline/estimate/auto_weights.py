@@ -12,7 +12,7 @@ from fitline.numerics import Array
 
 # What each power must gain over no weights, in twice the log-likelihood. The customary ones
 # cost least, so that a few rows are not taken to tell 1.5 from 2.
-_PRICES = {1: 2.5, 2: 2.5, 0.5: 7.0, 1.5: 7.0, 3: 7.0, 4: 8.0}
+_PRICES = {1: 1.5, 2: 2.0, 0.5: 7.0, 1.5: 7.0, 3: 7.0, 4: 8.0}
 _MOST_PREDICTORS, _FEWEST_DF = 10, 2.5
 
 
