@@ -1,11 +1,13 @@
 """Measure, and print the tables as Markdown or put them into a page."""
 
 import argparse
+import compileall
 import importlib
 import re
 import warnings
 from pathlib import Path
 
+import fitline
 from benchmarks import (
     coverage,
     coverage_clusters,
@@ -47,6 +49,7 @@ def main():
     parser.add_argument("--write", metavar="PAGE", type=Path, help="replace this page's tables")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
+    compileall.compile_dir(Path(fitline.__file__).parent, quiet=1)  # as installing it would
     for suite in dict.fromkeys(["nist"] * bool(arguments.nist) + (arguments.suites or everything)):
         table = ""
         for line in lines_of(suite, arguments):

@@ -34,7 +34,7 @@ class Fingerprint(NamedTuple):
             return cls(
                 len(values),
                 np.concatenate([part.view(np.uint64).sum(axis=1) for part in parts]),
-                np.concatenate([part @ random for part in parts]),
+                np.concatenate([np.dot(part, random) for part in parts]),
                 np.concatenate(sizes),
             )
 
