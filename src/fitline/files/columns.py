@@ -1,7 +1,6 @@
 """One column's cells as the numbers, dates, times or labels that a model asks for."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
@@ -23,11 +22,11 @@ from fitline.files.cells import (
 )
 from fitline.files.conventions import Conventions, column_place
 from fitline.files.dates import iso_dates, needs_order, to_dates
+from fitline.files.faults import Faults
 from fitline.files.grid import Rows
 from fitline.files.table import SavedTable
 from fitline.messages import Message, Option, note, quote
-from fitline.numerics import Array
-from fitline.sources.block import ColumnType, Kind, Labels, place
+from fitline.sources.block import ColumnType, Kind, Labels
 from fitline.sources.columns import label_of, to_labels
 
 _CLOCK_KINDS = ("clock", "stopwatch", "time_of_day", "elapsed", "h:m", "m:s")
@@ -79,7 +78,7 @@ class Column:
             self.kind, cells or ("percent" if unit == "%" else None), self.suffix or unit
         )
 
-    def numbers(self, rows: Rows, faults: "Faults", notes: list[Message]) -> pl.Series:
+    def numbers(self, rows: Rows, faults: Faults, notes: list[Message]) -> pl.Series:
         """A cell that cannot be read is null, and goes into `faults`."""
         cells = values = rows[self.index]
         self._check_like_expected()
@@ -106,7 +105,7 @@ class Column:
         self._check_for_codes(rows, values, faults)
         return values if self._scale is None else values * self._scale
 
-    def labels(self, rows: Rows, faults: "Faults", notes: list[Message]) -> Labels:
+    def labels(self, rows: Rows, faults: Faults, notes: list[Message]) -> Labels:
         """As they were typed, unless the user has said that they are numbers."""
         codes, found = to_labels(rows[self.index])
         names = [tidy_label(label) for label in found]
@@ -156,7 +155,7 @@ class Column:
             counted = counted.drop_nulls()  # accountants put the sign on the first row only
         return counted.mode().sort()[0] if len(counted) else None
 
-    def _numbers(self, cells: pl.Series, faults: "Faults", notes: list[Message]) -> pl.Series:
+    def _numbers(self, cells: pl.Series, faults: Faults, notes: list[Message]) -> pl.Series:
         mark = self._mark(cells)
         values, units = to_numbers(cells, mark)
         if mark == ",":
@@ -256,7 +255,7 @@ class Column:
             .cast(pl.Duration("us"))
         )
 
-    def _check_unread(self, rows: Rows, unread: pl.Series, faults: "Faults") -> None:
+    def _check_unread(self, rows: Rows, unread: pl.Series, faults: Faults) -> None:
         cells, missing = rows[self.index].gather(unread), self._options.missing
         looks = Looks(cells.to_frame(), missing).look[:, 0]
         coded = plain_cells(cells).is_in(list(map(plain, missing))).to_numpy()
@@ -314,7 +313,7 @@ class Column:
         is_code = values.cast(pl.Float64).is_in(code_values(typed, self._known_mark))
         return values.set(is_code.fill_null(False), None)
 
-    def _check_for_codes(self, rows: Rows, values: pl.Series, faults: "Faults") -> None:
+    def _check_for_codes(self, rows: Rows, values: pl.Series, faults: Faults) -> None:
         """Only the least or the greatest value can be one, so ordinary files pay little."""
         if not any(
             isinstance(v, int | float) and codes.is_customary(v)
@@ -399,25 +398,3 @@ class Column:
         value = int(code) if code.is_integer() and abs(code) < 1e15 else code
         missing, keep = (self._options.advise(**{how: [value]}) for how in ("missing", "keep"))
         return Message("error.maybe_code", value=value, missing=missing, keep=keep)
-
-
-class Faults:
-    """A column's cells that cannot be read. They matter only in the rows that are used."""
-
-    def __init__(self, file: str, column: str, rows: Rows) -> None:
-        self._file, self._column, self._numbers = file, column, rows.numbers
-        self.by_row: Array | None = None
-
-    def add(self, indices: Array, message: Callable[[int], Message]) -> None:
-        """`message` takes an index among the rows, and is called only if the fault matters."""
-
-        def explain(row: int) -> Message:
-            found = message(int(np.searchsorted(self._numbers, row)))
-            where = Message(
-                "place.column", within=place(self._file, row), column=quote(self._column)
-            )
-            return Message(found.key, place=where, **found.values)
-
-        if len(indices):
-            self.by_row = np.full(len(self._numbers), None) if self.by_row is None else self.by_row
-            self.by_row[indices[~self.by_row[indices].astype(bool)]] = explain

@@ -9,8 +9,9 @@ import polars as pl
 
 from fitline.errors import DataError
 from fitline.files.cells import Look, look_of
-from fitline.files.columns import Column, Faults
+from fitline.files.columns import Column
 from fitline.files.conventions import Conventions, column_place
+from fitline.files.faults import Faults
 from fitline.files.grid import LeftOut, Piece, Rows
 from fitline.files.options import Range
 from fitline.files.table import SavedTable
