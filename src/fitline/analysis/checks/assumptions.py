@@ -94,7 +94,7 @@ class Assumptions:
         gram = self.with_squares
         explained, rank = _explained(gram)
         level = gram[0, -1] ** 2 / self.n
-        if rank < 2 or gram[-1, -1] - level < 1e-10 * level:
+        if rank < 2 or gram[-1, -1] - level <= 1e-10 * level:
             return skipped("equal_variance", "no_predictor")
         statistic = max(self.n * (explained - level) / (gram[-1, -1] - level), 0)
         p_value = f_p_value(statistic, rank - 1, math.inf)

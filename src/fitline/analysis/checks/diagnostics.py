@@ -40,6 +40,10 @@ class SubsetFit(NamedTuple):
         rss = max(gram[-1, -1] - step @ gram[:-1, -1], 0)
         return cls(start + step, inverse, math.sqrt(rss / df) if df > 0 else math.nan, df)
 
+    def std_errors(self, functionals: Array) -> Array:
+        variances = np.einsum("ij,ij->i", functionals @ self.inverse, functionals)
+        return np.asarray(self.sigma * np.sqrt(np.maximum(variances, 0)))
+
 
 class UnusualRows(NamedTuple):
     outliers: int
@@ -138,7 +142,7 @@ class Diagnostics:
         if line is None or line.df < 20:
             return False
         aside = np.abs(self.sample.residuals(line.theta)) > _SET_ASIDE * line.sigma
-        errors = line.sigma * np.sqrt(np.einsum("ij,ij->i", factor @ line.inverse, factor))
+        errors = line.std_errors(factor)
         moved = (
             np.abs(factor @ (self.ols.solution.theta - line.theta))
             > t_upper(1e-5, line.df) * errors

@@ -116,7 +116,7 @@ class Shape:
         values, vectors = np.linalg.eigh(left @ left.T)
         new = values > 1e-10 * np.square(columns).sum(axis=1).max(initial=0)
         df_term, df = int(new.sum()), self._counts.sum() - self._basis.shape[1] - new.sum()
-        if not df_term or df < 2:
+        if not (df_term and self._errors.any()) or df < 2:
             return None
         explained = np.sum((left @ self._errors @ vectors[:, new]) ** 2 / values[new])
         share = min(explained / (self._errors @ self._errors), 1 - 1e-16)

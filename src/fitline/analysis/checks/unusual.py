@@ -87,7 +87,7 @@ def _moved_from(line: SubsetFit, ols: Estimate, estimate: Estimate) -> list[str]
     """Each coefficient that lies outside the interval that it has on some of the rows."""
     factor = ols.solution.factor
     clean = ols.to_user_units(factor @ ols.uncentred(line.theta))
-    errors = line.sigma * np.sqrt(np.einsum("ij,ij->i", factor @ line.inverse, factor))
+    errors = line.std_errors(factor)
     moved = np.abs(estimate.coef - clean) > t_upper(0.025, line.df) * ols.to_user_units(errors)
     last_first = np.roll(
         np.arange(len(clean)), -(() in ols.design.model.terms)
