@@ -78,7 +78,7 @@ class Assumptions:
         return Shape(self.ols, self.line, self.sample)
 
     def findings(self, with_normality: bool) -> list[Finding]:
-        if not self.line.sigma > 1e-13 * self.ols.sigma or self.line.df < 3:
+        if not (self.line.sigma > 1e-13 * self.ols.sigma and self.rss > 0) or self.line.df < 3:
             reason = "exact" if self.line.df >= 3 else "few"
             return [
                 skipped(check, reason) for check in NAMES if with_normality or check != "normality"
