@@ -65,7 +65,7 @@ def account_of(rows: FittedRows) -> Account:
 
 def counted(found: DataSummary, source: Source, request: Request) -> Account:
     """Without the numbers of the rows, which take a pass."""
-    choices = [remark for remark in found.notes if "reason" in remark.values]
+    choices = found.choices
     left_out = [Omission(kind_of_note(remark), remark.values["count"]) for remark in choices]
     left_out += [
         Omission((key, None), n)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.estimate.estimate import Estimate
-from fitline.estimate.whitened import Whitened
+from fitline.estimate.whitened import FULL_LEVERAGE, Whitened
 from fitline.formula.syntax import Node, column, parse_expression
 from fitline.numerics import Array
 
@@ -58,13 +58,10 @@ def unless_of_one_row(
     """None, if the best only makes room for one outlier and the other rows are against it."""
     if not tried or tried[0].gain <= tried[0].price or ols.df_residual < 4:
         return tried
-    squares = np.square(sample.residuals(ols.solution.theta)) / np.maximum(
-        1 - sample.leverage(), 1e-10
-    )
+    plain = np.square(sample.residuals(ols.solution.theta))
+    squares = plain / np.maximum(1 - sample.leverage(), FULL_LEVERAGE)
     others = np.arange(len(squares)) != squares.argmax()
-    stands_alone = squares.max() > 0.75 * sample.total(
-        np.square(sample.residuals(ols.solution.theta))
-    )
+    stands_alone = squares.max() > 0.75 * sample.total(plain)
     # Over several decades, the top standard always stands alone.
     needed = 3 if not tried[0].is_customary else -8 if tried[0].values.max() > 500 else 0
     persists = gain_of(tried[0].values[others], ols, sample.take(others)) > needed

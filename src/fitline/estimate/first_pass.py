@@ -35,6 +35,11 @@ class DataSummary:
     sample: RowSample | None = None  # where the source's own is only of its first rows
 
     @property
+    def choices(self) -> list[Message]:
+        """The notes on rows that the user left out."""
+        return [remark for remark in self.notes if "reason" in remark.values]
+
+    @property
     def gram(self) -> Array:
         assert self.moments is not None
         return self.moments.gram
@@ -128,9 +133,8 @@ def describe(model: Model, values: Values) -> DataSummary:
 
 
 def check_any_chosen(found: DataSummary, source: Source) -> None:
-    choices = [remark for remark in found.notes if "reason" in remark.values]
-    if choices and not (found.rows or found.missing or found.weightless):
-        raise DataError("none_chosen", table=source.title, reason=choices[0])
+    if found.choices and not (found.rows or found.missing or found.weightless):
+        raise DataError("none_chosen", table=source.title, reason=found.choices[0])
 
 
 def _check(model: Model, dataset: Dataset, found: DataSummary, final: bool) -> None:

@@ -12,6 +12,7 @@ from fitline.messages import quote
 from fitline.numerics import Array
 from fitline.numerics.extended import two_product, two_sum
 from fitline.sources.block import Block, Kind, Labels, Request
+from fitline.sources.labels import in_utc
 
 _EXACT_INTEGERS = 2**53
 _SHORT_TABLE = 2**16
@@ -161,6 +162,5 @@ def label_of(value: object) -> str:
     if isinstance(value, timedelta):
         return timedelta.__str__(value)  # pandas spells its own another way
     if isinstance(value, datetime):  # a moment has one name in every zone
-        value = value.replace(tzinfo=None) - (value.utcoffset() or timedelta())
-        return str(value).removesuffix(" 00:00:00")
+        return str(in_utc(value)).removesuffix(" 00:00:00")
     return str(value)

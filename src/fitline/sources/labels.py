@@ -13,10 +13,14 @@ def value_of(label: str) -> Decimal | None:
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
 
 
+def in_utc(moment: datetime) -> datetime:
+    """Without its zone. A moment that has none stays as it is."""
+    return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+
+
 def _moment_of(label: str) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(label)
-        return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+        return in_utc(datetime.fromisoformat(label))
     except (ValueError, OverflowError):
         return None
 

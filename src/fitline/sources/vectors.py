@@ -18,6 +18,7 @@ from fitline.errors import DataError
 from fitline.messages import listing, quote
 from fitline.numerics import Array
 from fitline.sources.columns import Sliceable, label_of
+from fitline.sources.labels import in_utc
 
 _SHARED_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])  # NumPy needs no copy
 _FINER_THAN_MILLISECONDS = {"us": "us", "ns": "ns", "ps": "ns", "fs": "ns", "as": "ns"}
@@ -166,9 +167,7 @@ def _plain(value: Any) -> Any:
     if pandas and isinstance(value, pandas.Period | pandas.Timestamp | pandas.Timedelta):
         value = getattr(value, "start_time", value).to_numpy()
     elif isinstance(value, datetime.datetime):
-        value = np.datetime64(
-            value.replace(tzinfo=None) - (value.utcoffset() or datetime.timedelta())
-        )
+        value = np.datetime64(in_utc(value))
     elif isinstance(value, datetime.date | datetime.timedelta):
         value = np.datetime64(value) if isinstance(value, datetime.date) else np.timedelta64(value)
     if isinstance(value, np.datetime64 | np.timedelta64):

@@ -300,18 +300,12 @@ def _scatter(trials: Trials, base: Symptoms) -> Cause:
     ols, even = diagnostics.ols, base
     if ols.spec.weights is not None:  # the weights may themselves be the fault
         even = trials.symptoms(weights=None) or base
-        if even.found and not even.warns("equal_variance") and not _has_power(even):
-            return Cause(
-                "equal_variance",
-                base.deviance - even.deviance,
-                even.found,
-                (advice("try_no_weights"),),
-            )
-    powers = (
-        []
-        if even.diagnostics.ols.spec.weights
-        else best_powers(even.diagnostics.ols, even.diagnostics.sample)
-    )
+    unweighted = even.diagnostics
+    powers = [] if unweighted.ols.spec.weights else best_powers(unweighted.ols, unweighted.sample)
+    has_clear_power = bool(powers) and powers[0].gain > _CLEAR_GAIN
+    if even is not base and even.found and not (even.warns("equal_variance") or has_clear_power):
+        gain = base.deviance - even.deviance
+        return Cause("equal_variance", gain, even.found, (advice("try_no_weights"),))
     for weights in powers[:3]:
         trial = trials.symptoms(weights=weights.expression)
         if trial and not trial.warns("equal_variance"):
@@ -330,11 +324,6 @@ def _scatter(trials: Trials, base: Symptoms) -> Cause:
     return Cause(
         "equal_variance", gain, smooth.found if smooth else None, (advice("try_hc3"),), False, sizes
     )
-
-
-def _has_power(symptoms: Symptoms) -> bool:
-    found = best_powers(symptoms.diagnostics.ols, symptoms.diagnostics.sample)
-    return bool(found) and found[0].gain > _CLEAR_GAIN
 
 
 def _smooth_weights(base: Symptoms) -> Array:

@@ -90,7 +90,7 @@ def of_innovations(estimate: Estimate, plain: Symptoms) -> Findings:
     sample, rho = plain.diagnostics.sample, estimate.details.rho
     assert sample.variables is not None
     columns = np.vstack([sample.z, sample.y])
-    carried = rho ** np.diff(as_array(sample.positions))  # across any gap
+    carried = rho ** np.diff(as_array(sample.positions))
     columns[:, 1:] = (columns[:, 1:] - carried * columns[:, :-1]) / np.sqrt(1 - carried**2)
     numbers = {f"z{j}": values for j, values in enumerate(columns)}
     source = InMemory(
@@ -98,11 +98,12 @@ def of_innovations(estimate: Estimate, plain: Symptoms) -> Findings:
     )
     *x, y = numbers
     rows = estimate_model(from_names(y, x, 1, False, source), source, Options())[1]
-    found = Symptoms(Diagnostics(rows), plain.with_normality).found
+    diagnostics = Diagnostics(rows)
+    found = Symptoms(diagnostics, plain.with_normality).found
     if "outliers" in found and found["outliers"].warns:
         found["outliers"] = found["outliers"].adding("echo").adding("check_entries")
     if "influence" in found and found["influence"].warns:  # its terms here are no user's
-        rows_named = Diagnostics(rows).unusual_rows.influential.rows
+        rows_named = diagnostics.unusual_rows.influential.rows
         found["influence"] = outcome(
             "influence",
             True,
